@@ -1,0 +1,11 @@
+import { isAbsolute } from 'node:path';
+import { defineConfig } from 'rolldown';
+
+export default defineConfig({
+  input: {
+    index: 'src/index.ts',
+  },
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('src/'),
+  output: { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' },
+});

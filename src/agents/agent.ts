@@ -1,0 +1,93 @@
+import type { JsonSchema } from '../core/schema/types.ts';
+import type { Usage } from '../core/usage.ts';
+
+/** The one interface behind which every agent stands. */
+export interface Agent {
+  name: string;
+  /** The executable that must be on the PATH, and the command that installs it. */
+  program?: { command: string; install?: string };
+  /** Whether a later turn can continue an earlier one. If not, Cairn repeats the earlier turns in the prompt. */
+  keepsSessions?: boolean;
+  /** Its answers come from no model. */
+  simulated?: boolean;
+  /** The names of the secret variables that the provider of `model` needs. No other secret reaches the agent. */
+  credentials?(model: string | undefined, env: Environment): string[];
+  /** Throws `UNSUPPORTED_OPTION` for settings that it can neither honour nor faithfully emulate. Spends nothing. */
+  check?(settings: Settings): void;
+  /** Resolves only when the agent's own events say that it succeeded. Otherwise throws one of `FailureCode`. */
+  turn(turn: Turn, context: TurnContext): Promise<Reply>;
+}
+
+export type Environment = Record<string, string | undefined>;
+
+export type Sandbox = 'workspace-write' | 'readonly' | 'locked-down' | 'none';
+
+export type McpServer =
+  | { command: string; args?: string[]; env?: Record<string, string> }
+  | { url: string; headers?: Record<string, string> };
+
+export interface Settings {
+  model?: string;
+  effort?: string;
+  /** Added to the agent's own system prompt. */
+  system?: string;
+  /** Each is a folder with a `SKILL.md`, by absolute path. */
+  skills?: { name: string; dir: string }[];
+  mcp?: Record<string, McpServer>;
+  /** Absent when the step names none: an agent CLI then gets `workspace-write`, a user's own program no limit. */
+  sandbox?: Sandbox;
+  /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
+  instructions?: boolean;
+}
+
+export interface Turn extends Settings {
+  prompt: string;
+  /** The prompt already asks for it and Cairn checks the answer. An agent may enforce it as well. */
+  schema?: JsonSchema;
+  /** The session to continue, and what it has used so far, for CLIs that report running totals. */
+  session?: { id: string; usage: Usage };
+}
+
+export interface TurnContext {
+  cwd: string;
+  /** The whole environment of the agent's process. */
+  env: Environment;
+  signal: AbortSignal;
+  /** How long the agent may print nothing. */
+  silenceMs: number;
+  /** A private folder for prompt and settings files, removed after the turn. */
+  scratchDir: string;
+  /** A private folder that lasts as long as the run, for what a later turn of a session needs. */
+  stateDir: string;
+  report(event: AgentEvent): void;
+  /** Receives everything that the agent prints, for the attempt's log. */
+  log(text: string): void;
+}
+
+export type AgentEvent =
+  /** Sent as soon as the id is known, so that a crash can continue the session. */
+  | { type: 'session'; id: string }
+  /** One short line on what the agent is doing now. */
+  | { type: 'activity'; text: string }
+  /** What was used since the last such event. Failed turns report it too. */
+  | { type: 'usage'; usage: Usage }
+  | { type: 'denied'; tool: string; input?: string };
+
+export interface Reply {
+  /** The final message. A value from the CLI's own structured output is given as JSON text. */
+  text: string;
+}
+
+export type FailureCode =
+  | 'AGENT_MISSING'
+  | 'AGENT_AUTH'
+  /** `details.retryAfterMs`, if the vendor said. */
+  | 'AGENT_RATE_LIMIT'
+  /** `details.resetAt`, in epoch milliseconds, if the vendor said. */
+  | 'AGENT_QUOTA'
+  | 'AGENT_CONTEXT_OVERFLOW'
+  | 'AGENT_TRANSIENT'
+  | 'AGENT_REFUSED'
+  /** The session to continue does not exist. */
+  | 'AGENT_SESSION_LOST'
+  | 'AGENT_FAILED';
