@@ -1,0 +1,69 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+
+const SAMPLE = join(import.meta.dirname, 'sample.js');
+const TIMEOUT_MS = 300_000;
+const NO_TELEMETRY = { DO_NOT_TRACK: '1', LANGSMITH_TRACING: 'false', MASTRA_TELEMETRY_DISABLED: '1' };
+
+// Not the system's temporary folder: that is often in memory, where a sync costs nothing.
+const STORES = join(import.meta.dirname, '.stores');
+
+/** Measures one workload. Engines take turns, and each goes first in turn, so that a busy machine slows all alike. */
+export async function measureWorkload(name, { engines, rounds, node }) {
+  const { description, peers, measure, samplesPerRound = 1 } = await import(`./workloads/${name}.js`);
+  const entrants = (engines ?? ['cairn', ...peers]).map((engine) => ({ engine, samples: [] }));
+
+  for (let turn = 0; turn < rounds * samplesPerRound; turn++) {
+    const first = turn % entrants.length;
+    for (const { engine, samples } of [...entrants.slice(first), ...entrants.slice(0, first)]) {
+      samples.push(withStore((dir) => measure((options) => launch({ node, engine, workload: name, dir, ...options }))));
+    }
+  }
+  return { name, description, engines: withRatios(entrants.map(summarize)) };
+}
+
+function withStore(use) {
+  mkdirSync(STORES, { recursive: true });
+  const dir = mkdtempSync(join(STORES, 'sample-'));
+  try {
+    return use(dir);
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** Runs a fresh process and gives its report. With `signal`, the process must die of that instead. */
+function launch({ node, engine, workload, dir, phase = '', signal = null }) {
+  const child = spawnSync(node, [SAMPLE, engine, workload, dir, phase], {
+    cwd: dir,
+    env: { PATH: process.env.PATH, HOME: dir, NODE_ENV: 'production', ...NO_TELEMETRY },
+    encoding: 'utf8',
+    timeout: TIMEOUT_MS,
+  });
+  if (child.error || child.status || child.signal !== signal) {
+    const reason = child.error?.message ?? child.signal ?? `exit code ${child.status}`;
+    throw new Error(`${engine} failed on ${workload} (${reason}).\n${child.stderr ?? ''}`);
+  }
+  return signal ? undefined : JSON.parse(child.stdout.trimEnd().split('\n').at(-1));
+}
+
+function summarize({ engine, samples }) {
+  const medianOf = (field) => median(samples.map((sample) => sample[field]));
+  return { engine, ms: medianOf('ms'), peakRssMb: medianOf('peakRssMb'), samples };
+}
+
+function withRatios(results) {
+  const cairn = results.find(({ engine }) => engine === 'cairn');
+  return results.map((result) =>
+    cairn && result !== cairn
+      ? { ...result, timeRatio: result.ms / cairn.ms, memoryRatio: result.peakRssMb / cairn.peakRssMb }
+      : result,
+  );
+}
+
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
