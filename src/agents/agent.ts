@@ -12,6 +12,10 @@ export interface Agent {
   simulated?: boolean;
   /** The names of the secret variables that the provider of `model` needs. No other secret reaches the agent. */
   credentials?(model: string | undefined, env: Environment): string[];
+  /** The name of the API-key variable that will be billed in place of a subscription. */
+  billing?(env: Environment): string | undefined;
+  /** What to do when it cannot authenticate. */
+  login?: string;
   /** Throws `UNSUPPORTED_OPTION` for settings that it can neither honour nor faithfully emulate. Spends nothing. */
   check?(settings: Settings): void;
   /** Resolves only when the agent's own events say that it succeeded. Otherwise throws one of `FailureCode`. */

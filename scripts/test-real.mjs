@@ -1,0 +1,55 @@
+// Installs the pinned agent CLIs, builds Cairn, and runs test/real where only loopback can be reached.
+// Extra arguments go to Vitest: `npm run test:real -- contract/codex -t schema`.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const suite = join(root, 'test/real');
+const vitest = join(root, 'node_modules/vitest/vitest.mjs');
+
+requireNetworkNamespaces();
+if (!existsSync(vitest)) run(root, 'npm', 'ci');
+installAgents();
+run(root, 'npm', 'run', '--silent', 'build');
+run(suite, 'unshare', ...offline(process.execPath, vitest, 'run', ...process.argv.slice(2)));
+
+function requireNetworkNamespaces() {
+  const { status, stderr, error } = spawnSync('unshare', offline('true'), { encoding: 'utf8' });
+  if (status === 0) return;
+  console.error(`Cannot make a loopback-only network namespace: ${error?.message ?? stderr.trim()}`);
+  console.error('These tests need Linux with user namespaces, `unshare` (util-linux) and `ip` (iproute2).');
+  process.exit(1);
+}
+
+function offline(...command) {
+  const asRoot = process.getuid?.() === 0 ? [] : ['--map-root-user'];
+  return [
+    ...asRoot,
+    '--net',
+    'sh',
+    '-c',
+    'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
+    'sh',
+    ...command,
+  ];
+}
+
+function installAgents() {
+  const wanted = readFileSync(join(suite, 'package-lock.json'), 'utf8');
+  const stamp = join(suite, 'node_modules/.installed-lock');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  run(suite, 'npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
+  // Only these two need their install script, which puts a native binary in place.
+  for (const name of ['@anthropic-ai/claude-code', 'opencode-ai']) {
+    run(join(suite, 'node_modules', name), 'npm', 'run', '--silent', 'postinstall');
+  }
+  writeFileSync(stamp, wanted);
+}
+
+function run(cwd, command, ...args) {
+  const { status, error } = spawnSync(command, args, { cwd, stdio: 'inherit' });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 1);
+}

@@ -1,0 +1,185 @@
+import { readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { isRecord } from '../core/json.ts';
+import { toStrict } from '../core/schema/strict.ts';
+import type { Environment, McpServer, Sandbox, Turn, TurnContext } from './agent.ts';
+import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
+import type { Progress } from './progress.ts';
+import { homeOf } from './providers.ts';
+import { checkSettings, firstSet, flag, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
+
+type Item =
+  | { type: 'agent_message' | 'reasoning'; text: string }
+  | { type: 'command_execution'; command: string; status: string; aggregated_output?: string }
+  | { type: 'file_change'; changes: { path: string }[]; status: string }
+  | { type: 'mcp_tool_call'; server: string; tool: string; arguments: unknown }
+  | { type: 'web_search'; query: string };
+
+type Event =
+  | { type: 'thread.started'; thread_id: string }
+  | { type: 'item.started' | 'item.completed'; item: Item }
+  | { type: 'error'; message: string }
+  | { type: 'turn.completed'; usage?: { input_tokens: number; output_tokens: number } }
+  | { type: 'turn.failed'; error: { message: string } };
+
+interface UserConfig {
+  model_provider?: string;
+  model_providers?: Record<string, { env_key?: string; env_http_headers?: Record<string, string> }>;
+  mcp_servers?: Record<string, unknown>;
+}
+
+const SANDBOX_MODES: Record<Sandbox, string> = {
+  'locked-down': 'read-only',
+  readonly: 'read-only',
+  'workspace-write': 'workspace-write',
+  none: 'danger-full-access',
+};
+
+export const codex = jsonCliAgent<Event>({
+  name: 'codex',
+  program: { command: 'codex', install: 'npm install -g @openai/codex' },
+  login: 'Run `codex login`, or set CODEX_API_KEY.',
+  credentials: (_model, env) => credentials(env),
+  billing: (env) => firstSet(env, ...credentials(env).filter((name) => name.endsWith('_KEY'))),
+  check: (settings) => checkSettings('codex', settings),
+  launch,
+  reader,
+});
+
+async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
+  const { sandbox = 'workspace-write' } = turn;
+  const schema = turn.schema && toStrict(turn.schema);
+  const env: Environment = {};
+  const config: Record<string, unknown> = {
+    approval_policy: 'never',
+    'features.unbounded_connection_retries': false,
+    'skills.config': [{ name: OWN_SKILL, enabled: false }],
+    model_reasoning_effort: turn.effort,
+    project_doc_max_bytes: turn.instructions === false ? 0 : undefined,
+    ...limits(sandbox, context.env),
+  };
+  for (const [name, server] of Object.entries(turn.mcp ?? {})) {
+    config[`mcp_servers.${name}`] = mcpServer(server, env, context.env);
+  }
+  if (sandbox === 'workspace-write') {
+    env.TMPDIR = join(context.scratchDir, 'tmp');
+    await mkdir(env.TMPDIR, { recursive: true });
+  }
+  return {
+    args: [
+      ...['exec', '--json', '--skip-git-repo-check', '--sandbox', SANDBOX_MODES[sandbox]],
+      // A rule that allows a command runs it outside the sandbox.
+      ...(sandbox === 'none' ? [] : ['--ignore-rules']),
+      ...Object.entries(config).flatMap(([key, value]) => flag('-c', value !== undefined && `${key}=${toml(value)}`)),
+      ...flag('--model', turn.model),
+      ...flag('--output-schema', schema && (await scratchFile(context, 'schema.json', schema))),
+      ...flag('resume', turn.session?.id),
+      '-',
+    ],
+    env,
+    stdin: await promptWithSystem(turn),
+  };
+}
+
+function limits(sandbox: Sandbox, env: Environment): Record<string, unknown> {
+  if (sandbox === 'none') return {};
+  // The user's own MCP servers run outside the sandbox.
+  const ownServers = Object.keys(userConfig(env).mcp_servers ?? {});
+  return {
+    ...Object.fromEntries(ownServers.map((name) => [`mcp_servers.${name}.enabled`, false])),
+    'features.apps': false,
+    'sandbox_workspace_write.writable_roots': [],
+    'sandbox_workspace_write.exclude_slash_tmp': true,
+    ...(sandbox !== 'workspace-write' && { web_search: 'disabled' }),
+    ...(sandbox === 'locked-down' && { 'features.shell_tool': false, 'features.view_image': false }),
+  };
+}
+
+/** Headers and variables may be secrets, and any user can read a command line: they go through `added`. */
+function mcpServer(server: McpServer, added: Environment, inherited: Environment): object {
+  const common = { enabled: true, required: true, default_tools_approval_mode: 'approve' };
+  if ('url' in server) {
+    const headers = Object.entries(server.headers ?? {}).map(([header, value]) => {
+      const variable = `CAIRN_MCP_SECRET_${Object.keys(added).length}`;
+      added[variable] = value;
+      return [header, variable];
+    });
+    return { ...common, url: server.url, env_http_headers: Object.fromEntries(headers) };
+  }
+  const forwarded: string[] = [];
+  const clashing: Environment = {};
+  for (const [name, value] of Object.entries(server.env ?? {})) {
+    const isFree = (added[name] ?? inherited[name] ?? value) === value;
+    if (isFree) forwarded.push(name);
+    (isFree ? added : clashing)[name] = value;
+  }
+  return { ...common, command: server.command, args: server.args ?? [], env: clashing, env_vars: forwarded };
+}
+
+function reader(progress: Progress, turn: Turn): Reader<Event> {
+  let text = '';
+  return {
+    event(event) {
+      switch (event.type) {
+        case 'thread.started':
+          return progress.session(event.thread_id);
+        case 'item.started':
+        case 'item.completed':
+          if (event.item.type === 'agent_message') text = event.item.text;
+          return show(event.item, progress);
+        case 'error':
+          // Notices with no status are left to Codex, which falls back from WebSockets only after several of them.
+          if (/^Reconnecting.*(\b(401|429|5\d\d) |high demand|rate limit)/i.test(event.message))
+            progress.retrying(event);
+          return;
+        case 'turn.failed':
+          return { message: event.error.message };
+        case 'turn.completed': {
+          const { input_tokens = 0, output_tokens = 0 } = event.usage ?? {};
+          progress.usedInAll(
+            { inputTokens: input_tokens, outputTokens: output_tokens, costUsd: null },
+            turn.session?.usage,
+          );
+          return { text };
+        }
+      }
+    },
+  };
+}
+
+function show(item: Item, progress: Progress): void {
+  if (item.type === 'agent_message' || item.type === 'reasoning') progress.activity(item.text);
+  if (item.type === 'web_search') progress.tool('search', item);
+  if (item.type === 'mcp_tool_call') progress.tool(`${item.server}.${item.tool}`, item.arguments);
+  if (item.type === 'file_change') progress.tool('edit', item.changes[0]);
+  if (item.type === 'command_execution') {
+    const isBlocked =
+      item.status === 'failed' && /Read-only file system|Operation not permitted/.test(item.aggregated_output ?? '');
+    progress[isBlocked || item.status === 'declined' ? 'denied' : 'tool']('shell', item);
+  }
+}
+
+function credentials(env: Environment): string[] {
+  const { model_provider = 'openai', model_providers } = userConfig(env);
+  const { env_key, env_http_headers = {} } = model_providers?.[model_provider] ?? {};
+  if (model_provider === 'openai') return ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN'];
+  return [...(env_key ? [env_key] : []), ...Object.values(env_http_headers)];
+}
+
+/** A file that is missing or broken counts as empty: Codex reports what is wrong with it. */
+function userConfig(env: Environment): UserConfig {
+  try {
+    return parseToml(readFileSync(join(env.CODEX_HOME ?? join(homeOf(env), '.codex'), 'config.toml'), 'utf8'));
+  } catch {
+    return {};
+  }
+}
+
+/** An inline value, which TOML libraries do not write. */
+function toml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(toml)}]`;
+  if (!isRecord(value)) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${toml(item)}`)}}`;
+}

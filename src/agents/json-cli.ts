@@ -1,0 +1,97 @@
+import { runProcess, type Exit } from '../process/run.ts';
+import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
+import { parseObject, splitLines } from './lines.ts';
+import { explainMissing, keepLastWords, processOptions, settle, type Outcome } from './program.ts';
+import { trackProgress, type Progress } from './progress.ts';
+
+/** How long a CLI may take to exit after its last event. Some hang on an MCP server or a background job. */
+const LINGER_MS = 5000;
+
+/** A CLI that takes a prompt on stdin and prints one JSON event a line. */
+interface JsonCli<Event> extends Omit<Agent, 'turn'> {
+  program: NonNullable<Agent['program']>;
+  launch(turn: Turn, context: TurnContext): Promise<Launch>;
+  reader(progress: Progress, turn: Turn, context: TurnContext): Reader<Event>;
+}
+
+export interface Launch {
+  /** In place of the program's usual name. */
+  command?: string;
+  args: string[];
+  /** Added to the step's environment. */
+  env?: Environment;
+  stdin: string;
+}
+
+export interface Reader<Event> {
+  /** Gives the outcome at the event that ends the turn. */
+  event(event: Event): Outcome | void;
+  stderr?(line: string): void;
+  /** Called once the program has exited. May give the outcome, for a CLI that has no last event. */
+  exited?(): Outcome | void;
+}
+
+export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<Event>): Agent {
+  const agent: Agent = {
+    keepsSessions: true,
+    ...description,
+    async turn(turn, context) {
+      agent.check?.(turn);
+      const launched = { command: description.program.command, ...(await launch(turn, context)) };
+      const read = reader(trackProgress(agent, context), turn, context);
+      return settle(agent, await readOutcome(agent, launched, read, context));
+    },
+  };
+  return agent;
+}
+
+async function readOutcome<Event>(
+  agent: Agent,
+  launch: Launch & { command: string },
+  reader: Reader<Event>,
+  context: TurnContext,
+): Promise<Outcome> {
+  const stop = new AbortController();
+  const cancel = () => stop.abort(context.signal.reason);
+  const lingered = new Error('The agent did not exit after its last event');
+  const lastWords = keepLastWords();
+  let outcome: Outcome | undefined;
+  let linger: NodeJS.Timeout | undefined;
+
+  const stdout = splitLines(agent.name, (line) => {
+    const event = parseObject<Event>(line);
+    if (!event) return lastWords.add(`${line}\n`);
+    outcome = reader.event(event) ?? outcome;
+    if (outcome) linger ??= setTimeout(() => stop.abort(lingered), LINGER_MS);
+  });
+  const stderr = splitLines(agent.name, (line) => reader.stderr?.(line));
+
+  context.signal.throwIfAborted();
+  context.signal.addEventListener('abort', cancel);
+  let exit: Exit = { exitCode: 0, signal: null };
+  try {
+    exit = await runProcess({
+      ...processOptions(context),
+      ...launch,
+      env: { ...context.env, ...launch.env },
+      signal: stop.signal,
+      onStdout(text) {
+        context.log(text);
+        stdout.write(text);
+      },
+      onStderr(text) {
+        context.log(text);
+        lastWords.add(text);
+        stderr.write(text);
+      },
+    });
+    stdout.flush();
+  } catch (error) {
+    if (error !== lingered) throw explainMissing(agent, launch.command, error);
+  } finally {
+    clearTimeout(linger);
+    context.signal.removeEventListener('abort', cancel);
+  }
+  outcome = reader.exited?.() ?? outcome;
+  return !outcome || ('text' in outcome && exit.exitCode !== 0) ? lastWords.explain(exit) : outcome;
+}

@@ -1,0 +1,47 @@
+import { stripVTControlCharacters } from 'node:util';
+import { CairnError } from '../core/errors.ts';
+import type { Exit } from '../process/run.ts';
+import type { Agent, Reply, TurnContext } from './agent.ts';
+import { classify, isLimitNotice, type Failure } from './failures.ts';
+
+const KEPT_LENGTH = 8000;
+const TELLING_LINES = 8;
+
+export type Outcome = Reply | Failure;
+
+/** Gives the reply, or throws the classified failure. */
+export function settle(agent: Agent, outcome: Outcome): Reply {
+  if (!('text' in outcome)) throw classify(agent, outcome);
+  if (isLimitNotice(outcome.text)) throw classify(agent, { message: outcome.text, code: 'AGENT_QUOTA' });
+  return outcome;
+}
+
+/** Keeps the end of what a program said outside its events, which is where it explains an early exit. */
+export function keepLastWords() {
+  let tail = '';
+  return {
+    add(text: string) {
+      tail = (tail + text).slice(-KEPT_LENGTH);
+    },
+    explain({ exitCode, signal }: Exit): Failure {
+      const lines = stripVTControlCharacters(tail)
+        .split(/\r?\n/)
+        .filter((line) => line.trim() && !/^\s+at /.test(line));
+      const ending = `it ${signal ? `was ended by ${signal}` : `exited with ${exitCode}`} before it finished`;
+      if (lines.length === 0) return { message: ending };
+      return { message: `${lines.slice(-TELLING_LINES).join('\n').slice(-1500)} (${ending})` };
+    },
+  };
+}
+
+/** The options that every agent's process shares. */
+export function processOptions({ cwd, env, signal, silenceMs }: TurnContext) {
+  return { cwd, env, signal, silenceMs };
+}
+
+export function explainMissing(agent: Agent, command: string, error: unknown): unknown {
+  if (!(error instanceof CairnError && error.code === 'COMMAND_NOT_FOUND')) return error;
+  const missing = classify(agent, { code: 'AGENT_MISSING', message: `${command} was not found` });
+  if (agent.program?.install) missing.hint = `Install it: ${agent.program.install}`;
+  return missing;
+}

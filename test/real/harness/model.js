@@ -1,0 +1,68 @@
+import { networkInterfaces } from 'node:os';
+import { LLMock } from '@copilotkit/aimock';
+import { onTestFinished } from 'vitest';
+
+/** What each scripted answer says that it used. */
+export const TOKENS = { inputTokens: 1000, outputTokens: 50 };
+
+const ERROR_TYPES = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error' };
+
+/**
+ * A model server on loopback, for the current test. `script(request)` gives, or promises, one of:
+ * a text, `{ tool, input }`, or `{ status, message }` for an HTTP error.
+ *
+ * A request has `text` (all of its messages), `prompt` (its last user message), `toolResults`, `tools` (their names),
+ * and `body`, the request in the form of OpenAI's chat completions. `model.requests` keeps them all.
+ */
+export async function startModel(script) {
+  if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
+    throw new Error('Real agents run only where loopback is the whole network: use `npm run test:real`.');
+  }
+  const requests = [];
+  const server = new LLMock({ port: 0, chunkSize: 4096 });
+  server.addFixture({
+    match: { predicate: () => true },
+    async response(body) {
+      const request = describe(body);
+      requests.push(request);
+      return toFixture(await script(request));
+    },
+  });
+  await server.start();
+  onTestFinished(() => void server.stop());
+  return { url: server.url, requests };
+}
+
+/** An answer that never comes. */
+export const silence = () => new Promise(() => {});
+
+function describe(body) {
+  const textOf = ({ content }) =>
+    Array.isArray(content) ? content.map((part) => part.text).join('\n') : (content ?? '');
+  const from = (role) => body.messages.filter((message) => message.role === role).map(textOf);
+  return {
+    body,
+    text: body.messages.map(textOf).join('\n'),
+    prompt: from('user').at(-1) ?? '',
+    toolResults: from('tool'),
+    tools: (body.tools ?? []).map((tool) => tool.function.name),
+  };
+}
+
+function toFixture(answer) {
+  if (answer.status) {
+    const { status, message = `Scripted error ${status}`, type = ERROR_TYPES[status] ?? 'api_error' } = answer;
+    return { status, error: { message, type } };
+  }
+  const { inputTokens: input, outputTokens: output } = TOKENS;
+  const usage = {
+    input_tokens: input,
+    output_tokens: output,
+    prompt_tokens: input,
+    completion_tokens: output,
+    promptTokenCount: input,
+    candidatesTokenCount: output,
+  };
+  if (typeof answer === 'string') return { content: answer, usage };
+  return { toolCalls: [{ name: answer.tool, arguments: JSON.stringify(answer.input) }], usage };
+}
