@@ -19,3 +19,5 @@ export type InferInput<S> = S extends StandardSchemaV1
   : S extends JSONSchema
     ? FromSchema<S, { keepDefaultedPropertiesOptional: true }>
     : unknown;
+
+export type Validation = { value: unknown } | { problems: string[] };
