@@ -4,6 +4,7 @@ import { defineConfig } from 'rolldown';
 export default defineConfig({
   input: {
     index: 'src/index.ts',
+    watchdog: 'src/process/watchdog.ts',
   },
   platform: 'node',
   external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('src/'),

@@ -1,25 +1,11 @@
 import { PassThrough, type Writable } from 'node:stream';
-import { CairnError } from '../core/errors.ts';
+import type { Exit, SuperviseOptions } from './types.ts';
 
-export interface ProcessOptions {
-  command: string;
-  args: readonly string[];
-  cwd: string;
-  /** The whole environment: nothing is inherited. */
-  env: Record<string, string | undefined>;
+export type { Exit };
+
+export interface ProcessOptions extends SuperviseOptions {
   /** Written and then closed. */
   stdin?: string;
-  signal: AbortSignal;
-  /** How long it may print nothing before it is ended with `STALLED`. */
-  silenceMs?: number;
-  /** Each gets decoded text. If one throws, the process is ended and the call rejects with that error. */
-  onStdout(text: string): void;
-  onStderr(text: string): void;
-}
-
-export interface Exit {
-  exitCode: number | null;
-  signal: NodeJS.Signals | null;
 }
 
 export interface StartedProcess {
@@ -30,7 +16,7 @@ export interface StartedProcess {
 
 /**
  * Runs a program with no shell, and settles only once it and all of its descendants are gone.
- * Rejects with the signal's reason, `COMMAND_NOT_FOUND` or `STALLED`.
+ * Rejects with the signal's reason, `STALLED`, or why it could not start, such as `COMMAND_NOT_FOUND`.
  */
 export function runProcess({ stdin, ...options }: ProcessOptions): Promise<Exit> {
   const started = startProcess(options);
@@ -39,49 +25,10 @@ export function runProcess({ stdin, ...options }: ProcessOptions): Promise<Exit>
 }
 
 /** The two-way form of `runProcess`. It never throws: every failure is a rejection of `exited`. */
-export function startProcess(options: Omit<ProcessOptions, 'stdin'>): StartedProcess {
+export function startProcess(options: SuperviseOptions): StartedProcess {
   const stdin = new PassThrough();
-  return { stdin, exited: supervise(options, stdin) };
-}
-
-async function supervise(options: Omit<ProcessOptions, 'stdin'>, stdin: PassThrough): Promise<Exit> {
-  const { command, args, cwd, env, signal, silenceMs } = options;
-  const { default: spawn } = await import('cross-spawn');
-  signal.throwIfAborted();
-  const child = spawn(command, args, { cwd, env, detached: true });
-  const failures: unknown[] = [];
-  const kill = () => {
-    try {
-      process.kill(-child.pid!, 'SIGKILL');
-    } catch {
-      // Already gone.
-    }
-  };
-  const fail = (error: unknown) => {
-    failures.push(error);
-    kill();
-  };
-  const abort = () => fail(signal.reason);
-  const silence = silenceMs
-    ? setTimeout(() => fail(new CairnError('STALLED', `${command} printed nothing`)), silenceMs)
-    : undefined;
-  const deliver = (to: (text: string) => void) => (text: string) => {
-    silence?.refresh();
-    try {
-      to(text);
-    } catch (error) {
-      fail(error);
-    }
-  };
-  signal.addEventListener('abort', abort);
-  child.on('error', () => fail(new CairnError('COMMAND_NOT_FOUND', `${command} was not found`)));
-  child.on('exit', kill);
-  stdin.pipe(child.stdin!).on('error', () => stdin.resume());
-  child.stdout!.setEncoding('utf8').on('data', deliver(options.onStdout));
-  child.stderr!.setEncoding('utf8').on('data', deliver(options.onStderr));
-  await new Promise((resolve) => child.on('close', resolve));
-  clearTimeout(silence);
-  signal.removeEventListener('abort', abort);
-  if (failures.length > 0) throw failures[0];
-  return { exitCode: child.exitCode, signal: child.signalCode };
+  const exited = import('./supervise.ts')
+    .then(({ supervise }) => supervise(options, stdin))
+    .finally(() => stdin.unpipe().resume());
+  return { stdin, exited };
 }

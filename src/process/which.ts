@@ -1,6 +1,9 @@
+import { delimiter } from 'node:path';
 import which from 'which';
 
 /** Where `command` is on the `PATH` of `env`. */
 export function findProgram(command: string, env: Record<string, string | undefined>): string | undefined {
-  return which.sync(command, { path: env.PATH ?? env.Path, pathExt: env.PATHEXT, nothrow: true }) ?? undefined;
+  // Given no path, the library would search our own.
+  const path = env.PATH || env.Path || ['/usr/bin', '/bin'].join(delimiter);
+  return which.sync(command, { path, pathExt: env.PATHEXT, nothrow: true }) ?? undefined;
 }
