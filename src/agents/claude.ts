@@ -132,7 +132,7 @@ function reader(progress: Progress, turn: Turn): Reader<Event> {
     event(event) {
       if (event.type === 'system' && event.subtype === 'init') progress.session(event.session_id);
       if (event.type === 'system' && event.subtype === 'api_retry') {
-        progress.retrying({ message: event.error, status: event.error_status ?? 503 }, event.retry_delay_ms);
+        progress.retrying({ message: event.error, status: event.error_status }, event.retry_delay_ms);
       }
       if (event.type === 'rate_limit_event') {
         const { status, resetsAt } = event.rate_limit_info ?? {};

@@ -12,8 +12,8 @@ import { checkSettings, firstSet, flag, OWN_SKILL, promptWithSystem, scratchFile
 
 type Item =
   | { type: 'agent_message' | 'reasoning'; text: string }
-  | { type: 'command_execution'; command: string; status: string; aggregated_output?: string }
-  | { type: 'file_change'; changes: { path: string }[]; status: string }
+  | { type: 'command_execution'; command: string }
+  | { type: 'file_change'; changes: { path: string }[] }
   | { type: 'mcp_tool_call'; server: string; tool: string; arguments: unknown }
   | { type: 'web_search'; query: string };
 
@@ -146,6 +146,11 @@ function reader(progress: Progress, turn: Turn): Reader<Event> {
         }
       }
     },
+    // Codex has no event for a denied call, and says nothing at all of a command that its sandbox stopped.
+    stderr(line) {
+      const [, patchReason, tool] = /router: error=(?:patch rejected: (.*)|unsupported call: (\S+))/.exec(line) ?? [];
+      if (patchReason || tool) progress.denied(tool ?? 'apply_patch', patchReason);
+    },
   };
 }
 
@@ -154,11 +159,7 @@ function show(item: Item, progress: Progress): void {
   if (item.type === 'web_search') progress.tool('search', item);
   if (item.type === 'mcp_tool_call') progress.tool(`${item.server}.${item.tool}`, item.arguments);
   if (item.type === 'file_change') progress.tool('edit', item.changes[0]);
-  if (item.type === 'command_execution') {
-    const isBlocked =
-      item.status === 'failed' && /Read-only file system|Operation not permitted/.test(item.aggregated_output ?? '');
-    progress[isBlocked || item.status === 'declined' ? 'denied' : 'tool']('shell', item);
-  }
+  if (item.type === 'command_execution') progress.tool('shell', item);
 }
 
 function credentials(env: Environment): string[] {

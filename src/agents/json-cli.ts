@@ -3,6 +3,7 @@ import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import { parseObject, splitLines } from './lines.ts';
 import { explainMissing, keepLastWords, processOptions, settle, type Outcome } from './program.ts';
 import { trackProgress, type Progress } from './progress.ts';
+import { asPlainText } from './settings.ts';
 
 /** How long a CLI may take to exit after its last event. Some hang on an MCP server or a background job. */
 const LINGER_MS = 5000;
@@ -21,6 +22,8 @@ export interface Launch {
   /** Added to the step's environment. */
   env?: Environment;
   stdin: string;
+  /** The id of a new session, for a CLI that is told it. */
+  session?: string;
 }
 
 export interface Reader<Event> {
@@ -38,8 +41,9 @@ export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<
     async turn(turn, context) {
       agent.check?.(turn);
       const launched = { command: description.program.command, ...(await launch(turn, context)) };
-      const read = reader(trackProgress(agent, context), turn, context);
-      return settle(agent, await readOutcome(agent, launched, read, context));
+      const progress = trackProgress(agent, context);
+      progress.session(launched.session);
+      return settle(agent, await readOutcome(agent, launched, reader(progress, turn, context), context));
     },
   };
   return agent;
@@ -72,7 +76,9 @@ async function readOutcome<Event>(
   try {
     exit = await runProcess({
       ...processOptions(context),
-      ...launch,
+      command: launch.command,
+      args: launch.args,
+      stdin: asPlainText(launch.stdin),
       env: { ...context.env, ...launch.env },
       signal: stop.signal,
       onStdout(text) {

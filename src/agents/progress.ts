@@ -54,7 +54,9 @@ export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pic
     retrying(failure: Failure, delayMs = 0) {
       const resetAt = delayMs > LONGEST_OWN_RETRY_MS ? Date.now() + delayMs : undefined;
       const error = classify(agent, { resetAt, ...failure });
-      if (isRetrying || resetAt || error.code === 'AGENT_QUOTA') throw error;
+      if (isRetrying || resetAt || error.code === 'AGENT_QUOTA') {
+        throw error.code === 'AGENT_FAILED' ? classify(agent, { ...failure, code: 'AGENT_TRANSIENT' }) : error;
+      }
       activity(`Retrying: ${failure.message}`);
       isRetrying = true;
     },

@@ -23,8 +23,7 @@ const CREDENTIALS: Record<string, string[]> = {
 };
 
 /** For CLIs that serve many providers and name a model `provider/model`. */
-export function providerCredentials(model: string | undefined): string[] {
-  const provider = /^([\w-]+)\//.exec(model ?? '')?.[1];
+export function providerCredentials(provider: string | undefined): string[] {
   if (!provider) return [];
   return CREDENTIALS[provider] ?? [`${provider.toUpperCase().replaceAll('-', '_')}_API_KEY`];
 }

@@ -1,5 +1,7 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
 import { CairnError } from '../core/errors.ts';
 import type { Environment, Settings, Turn, TurnContext } from './agent.ts';
 
@@ -42,6 +44,11 @@ export async function promptWithSystem(turn: Turn): Promise<string> {
   return system ? `<instructions>\n${system}\n</instructions>\n\n${turn.prompt}` : turn.prompt;
 }
 
+/** Agents run a prompt that starts with a slash as one of their own commands, and may then report an empty success. */
+export function asPlainText(prompt: string): string {
+  return /^\s*\//.test(prompt) ? `Message:\n${prompt}` : prompt;
+}
+
 /** For agents that may write in any folder that they may read: they get copies of the skills. */
 export async function withSkillCopies(turn: Turn, { scratchDir }: TurnContext): Promise<Turn> {
   const copies = (turn.skills ?? []).map(async ({ name, dir }, index) => {
@@ -57,6 +64,15 @@ export async function scratchFile({ scratchDir }: TurnContext, name: string, con
   const path = join(scratchDir, name);
   await writeFile(path, typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o600 });
   return path;
+}
+
+/** Reads one of the user's own settings files, which may be missing and may hold comments. */
+export function readSettings<Shape>(path: string): Partial<Shape> {
+  return (existsSync(path) && parse(readFileSync(path, 'utf8'))) || {};
+}
+
+export function mapValues<From, To>(values: Record<string, From> = {}, map: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, map(value)]));
 }
 
 export function flag(name: string, value: string | false | undefined): string[] {

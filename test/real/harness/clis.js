@@ -75,13 +75,13 @@ export const clis = {
   },
 
   gemini: {
-    env: (url) => ({
+    env: (url, general) => ({
       ...home({
         '.gemini/settings.json': {
           security: { auth: { selectedType: 'gemini-api-key' } },
           privacy: { usageStatisticsEnabled: false },
           telemetry: { enabled: false },
-          general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+          general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, ...general },
         },
       }),
       GEMINI_API_KEY: KEY,

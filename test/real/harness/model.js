@@ -1,4 +1,7 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { networkInterfaces } from 'node:os';
+import { text } from 'node:stream/consumers';
 import { LLMock } from '@copilotkit/aimock';
 import { onTestFinished } from 'vitest';
 
@@ -12,7 +15,8 @@ const ERROR_TYPES = { 400: 'invalid_request_error', 401: 'authentication_error',
  * a text, `{ tool, input }`, or `{ status, message }` for an HTTP error.
  *
  * A request has `text` (all of its messages), `prompt` (its last user message), `toolResults`, `tools` (their names),
- * and `body`, the request in the form of OpenAI's chat completions. `model.requests` keeps them all.
+ * and `body`, the request in the form of OpenAI's chat completions. `model.requests` keeps them all, and
+ * `model.bodies` keeps them as they were sent.
  */
 export async function startModel(script) {
   if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
@@ -29,8 +33,25 @@ export async function startModel(script) {
     },
   });
   await server.start();
-  onTestFinished(() => void server.stop());
-  return { url: server.url, requests };
+  const bodies = [];
+  const front = createServer((request, response) =>
+    relay(server.url, bodies, request, response).catch(() => response.destroy()),
+  );
+  await once(front.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    front.close().closeAllConnections();
+    void server.stop();
+  });
+  return { url: `http://127.0.0.1:${front.address().port}`, requests, bodies };
+}
+
+/** aimock keeps only part of a request, and cannot name a tool's namespace. Here `space::tool` does. */
+async function relay(url, bodies, request, response) {
+  const body = request.method === 'POST' ? await text(request) : undefined;
+  if (body) bodies.push(body);
+  const answer = await fetch(url + request.url, { method: request.method, body });
+  const events = (await answer.text()).replaceAll(/"name":"(\w+)::/g, '"namespace":"$1","name":"');
+  response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') ?? 'text/plain' }).end(events);
 }
 
 /** An answer that never comes. */

@@ -1,0 +1,59 @@
+import type * as acp from '@agentclientprotocol/sdk';
+import { startProcess } from '../process/run.ts';
+import type { Agent, Reply, Turn, TurnContext } from './agent.ts';
+import { converse } from './acp-session.ts';
+import { parseObject, splitLines } from './lines.ts';
+import { explainMissing, keepLastWords, processOptions, settle } from './program.ts';
+
+/** How long a server may take to save its session once its input is closed. Some never exit by themselves. */
+const LINGER_MS = 1000;
+
+/** Starts the server, has one exchange with it, and ends it. */
+export async function runAcpTurn(
+  agent: Agent,
+  program: { command: string; args: string[] },
+  turn: Turn,
+  context: TurnContext,
+): Promise<Reply> {
+  const stop = new AbortController();
+  const lastWords = keepLastWords();
+  let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
+  const lines = splitLines(agent.name, (line) => {
+    const message = parseObject<acp.AnyMessage>(line);
+    if (message) incoming?.enqueue(message);
+    else lastWords.add(`${line}\n`);
+  });
+  const { stdin, exited } = startProcess({
+    ...processOptions(context),
+    ...program,
+    signal: AbortSignal.any([context.signal, stop.signal]),
+    onStdout(text) {
+      context.log(text);
+      lines.write(text);
+    },
+    onStderr(text) {
+      context.log(text);
+      lastWords.add(text);
+    },
+  });
+  const stream: acp.Stream = {
+    readable: new ReadableStream({
+      start: (controller) => void (incoming = controller),
+      cancel: () => (incoming = undefined),
+    }),
+    writable: new WritableStream({ write: (message) => void stdin.write(`${JSON.stringify(message)}\n`) }),
+  };
+  const ended = exited.then(lastWords.explain, (error: unknown) => {
+    throw explainMissing(agent, program.command, error);
+  });
+
+  try {
+    return settle(agent, await Promise.race([converse(agent, stream, turn, context), ended]));
+  } finally {
+    stdin.end();
+    const linger = setTimeout(() => stop.abort(), LINGER_MS);
+    await ended.catch(() => {});
+    clearTimeout(linger);
+    incoming?.close();
+  }
+}

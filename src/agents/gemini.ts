@@ -1,0 +1,156 @@
+import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
+import { classify, type Failure } from './failures.ts';
+import { makeGeminiHome, readGeminiSettings } from './gemini-home.ts';
+import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
+import { appendBounded } from './lines.ts';
+import type { Progress } from './progress.ts';
+import { VERTEX_CREDENTIALS } from './providers.ts';
+import {
+  checkSettings,
+  firstSet,
+  flag,
+  mapValues,
+  OWN_SKILL,
+  promptWithSystem,
+  scratchFile,
+  unsupported,
+  withSkillCopies,
+} from './settings.ts';
+
+type Event =
+  | { type: 'init'; session_id: string }
+  | { type: 'message'; role: string; content: string }
+  | { type: 'tool_use'; tool_id: string; tool_name: string; parameters: unknown }
+  | { type: 'tool_result'; tool_id: string; error?: { type: string; message: string } }
+  | { type: 'error'; severity: string; message: string }
+  | {
+      type: 'result';
+      status: string;
+      error?: { message: string };
+      stats?: { input_tokens: number; output_tokens: number; total_tokens: number };
+    };
+
+const READ_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'activate_skill'];
+const EDIT_TOOLS = ['write_file', 'replace', 'web_fetch', 'google_web_search'];
+/** It cuts off the rest, and goes on. */
+const MAX_STDIN_BYTES = 8 * 2 ** 20;
+
+export const gemini: Agent = jsonCliAgent<Event>({
+  name: 'gemini',
+  program: { command: 'gemini', install: 'npm install -g @google/gemini-cli' },
+  login: 'Run `gemini` and sign in, or set GEMINI_API_KEY.',
+  credentials: (_model, env) => credentials(env),
+  billing: (env) => firstSet(env, ...credentials(env).filter((name) => name.endsWith('_API_KEY'))),
+  check(settings) {
+    checkSettings('gemini', settings, []);
+    if (settings.instructions === false) {
+      throw unsupported(
+        'gemini',
+        '`instructions: false`',
+        'It always loads GEMINI.md. Remove the option, or use another agent.',
+      );
+    }
+  },
+  launch,
+  reader,
+});
+
+async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
+  const { sandbox = 'workspace-write', mcp = {} } = turn;
+  const copied = await withSkillCopies(turn, context);
+  const stdin = await promptWithSystem(copied);
+  if (Buffer.byteLength(stdin) > MAX_STDIN_BYTES) {
+    throw classify(gemini, { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it reads at most 8 MB' });
+  }
+  const own = readGeminiSettings(context.env);
+  const settings = {
+    ...own,
+    mcpServers: { ...(sandbox === 'none' && own.mcpServers), ...mapValues(mcp, mcpServer) },
+    skills: { ...own.skills, disabled: [...(own.skills?.disabled ?? []), OWN_SKILL] },
+  };
+  return {
+    args: [
+      ...['--output-format', 'stream-json', '--skip-trust'],
+      ...(sandbox === 'none'
+        ? ['--approval-mode', 'yolo']
+        : ['--approval-mode', 'default', '--admin-policy', await scratchFile(context, 'policy.toml', policy(turn))]),
+      ...(copied.skills ?? []).flatMap(({ dir }) => ['--include-directories', dir]),
+      ...flag('--model', turn.model),
+      ...flag('--resume', turn.session?.id),
+    ],
+    env: { GEMINI_CLI_HOME: await makeGeminiHome(settings, context), GEMINI_CLI_NO_RELAUNCH: 'true' },
+    stdin,
+  };
+}
+
+function policy({ sandbox = 'workspace-write', mcp = {} }: Turn): string {
+  const rule = (subject: string, decision: string, priority: number) =>
+    `[[rule]]\n${subject}\ndecision = "${decision}"\npriority = ${priority}\n`;
+  const tools = sandbox === 'readonly' ? READ_TOOLS : [...READ_TOOLS, ...EDIT_TOOLS];
+  return [
+    rule('toolName = "*"', 'deny', 900),
+    ...(sandbox === 'locked-down' ? [] : [rule(`toolName = ${JSON.stringify(tools)}`, 'allow', 910)]),
+    ...Object.keys(mcp).map((name) => rule(`toolName = "*"\nmcpName = "${name}"`, 'allow', 910)),
+  ].join('\n');
+}
+
+function mcpServer(server: McpServer): object {
+  return { ...server, trust: true, ...('url' in server && { type: 'http' }) };
+}
+
+function reader(progress: Progress): Reader<Event> {
+  const calls = new Map<string, { tool_name: string; parameters: unknown }>();
+  let text = '';
+  let failure: Failure | undefined;
+  let status: number | undefined;
+  return {
+    event(event) {
+      switch (event.type) {
+        case 'init':
+          return progress.session(event.session_id);
+        case 'message':
+          if (event.role !== 'assistant') return;
+          if (!text) progress.activity('Writing');
+          text = appendBounded('gemini', text, event.content);
+          return;
+        case 'tool_use':
+          text = '';
+          calls.set(event.tool_id, event);
+          return progress.tool(event.tool_name, event.parameters);
+        case 'tool_result': {
+          const call = calls.get(event.tool_id);
+          calls.delete(event.tool_id);
+          const isDenied = /policy_violation|tool_not_registered|not.in.workspace/i.test(
+            JSON.stringify(event.error ?? ''),
+          );
+          return call && isDenied ? progress.denied(call.tool_name, call.parameters) : undefined;
+        }
+        case 'error':
+          if (event.severity === 'error' || /^Loop detected/.test(event.message)) failure = { message: event.message };
+          return;
+        case 'result': {
+          const { input_tokens = 0, output_tokens = 0, total_tokens = 0 } = event.stats ?? {};
+          // Only the total includes thinking.
+          progress.used({
+            inputTokens: input_tokens,
+            outputTokens: Math.max(output_tokens, total_tokens - input_tokens),
+            costUsd: null,
+          });
+          if (event.error) return { message: event.error.message, status };
+          return failure ?? (event.status === 'success' ? { text } : { message: `It ended with "${event.status}"` });
+        }
+      }
+    },
+    stderr(line) {
+      status = Number(/^status: (\d{3})\b/.exec(line)?.[1]) || status;
+      if (/^Attempt \d+ failed/.test(line)) progress.retrying({ message: line });
+    },
+  };
+}
+
+function credentials(env: Environment): string[] {
+  const method = readGeminiSettings(env).security?.auth?.selectedType;
+  if (method === 'oauth-personal') return [];
+  const isVertex = method ? method === 'vertex-ai' : env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
+  return isVertex ? ['GOOGLE_API_KEY', ...VERTEX_CREDENTIALS] : ['GEMINI_API_KEY'];
+}

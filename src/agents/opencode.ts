@@ -1,0 +1,148 @@
+import { parse } from 'jsonc-parser';
+import { join } from 'node:path';
+import type { McpServer, Turn, TurnContext } from './agent.ts';
+import type { Outcome } from './program.ts';
+import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
+import type { Progress } from './progress.ts';
+import { homeOf, providerCredentials } from './providers.ts';
+import {
+  checkSettings,
+  flag,
+  mapValues,
+  OWN_SKILL,
+  readSettings,
+  scratchFile,
+  systemText,
+  withSkillCopies,
+} from './settings.ts';
+
+type Event = { sessionID?: string } & (
+  | { type: 'step_start' }
+  | { type: 'text'; part: { text: string } }
+  | { type: 'tool_use'; part: { tool: string; state: { input?: { tool?: string }; error?: string } } }
+  | { type: 'step_finish'; part: { reason: string; cost: number; tokens: Tokens } }
+  | { type: 'error'; error: { name: string; data?: { message?: string; statusCode?: number } } }
+);
+
+interface Tokens {
+  input: number;
+  output: number;
+  reasoning: number;
+  cache: { read: number; write: number };
+}
+
+interface UserConfig {
+  model?: string;
+  provider?: Record<string, unknown>;
+}
+
+/** The permissions of an agent come after the user's own, and the last rule that matches wins. */
+const AGENT = 'cairn-step';
+
+export const opencode = jsonCliAgent<Event>({
+  name: 'opencode',
+  program: { command: 'opencode', install: 'npm install -g opencode-ai' },
+  login: 'Run `opencode auth login`, or set the key of the provider and name the model as provider/model.',
+  credentials(model, env) {
+    const dir = join(env.XDG_CONFIG_HOME ?? join(homeOf(env), '.config'), 'opencode');
+    const files = [join(dir, 'opencode.json'), join(dir, 'opencode.jsonc'), env.OPENCODE_CONFIG ?? []].flat();
+    const configs = files.map((file) => readSettings<UserConfig>(file));
+    const provider = (model ?? configs.findLast((config) => config.model)?.model)?.split('/')[0];
+    const definitions = JSON.stringify(configs.map((config) => config.provider?.[provider ?? '']));
+    return [...providerCredentials(provider), ...(definitions.match(/(?<=\{env:)\w+/g) ?? [])];
+  },
+  check: (settings) => checkSettings('opencode', settings),
+  launch,
+  reader,
+});
+
+async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
+  const copied = await withSkillCopies(turn, context);
+  const system = await systemText(copied);
+  const inherited = parse(context.env.OPENCODE_CONFIG_CONTENT ?? '{}');
+  const config = {
+    ...inherited,
+    agent: { ...inherited.agent, [AGENT]: { mode: 'primary', permission: permissions(copied) } },
+    mcp: { ...inherited.mcp, ...mapValues(turn.mcp, mcpServer) },
+    instructions: [
+      ...(inherited.instructions ?? []),
+      ...(system ? [await scratchFile(context, 'system.md', system)] : []),
+    ],
+  };
+  return {
+    args: [
+      // Without `--dir` tools run in $PWD, and without `--title` the model is asked for one.
+      ...['run', '--format', 'json', '--dir', context.cwd, '--title', 'Cairn step', '--agent', AGENT],
+      // Retries show only in the log.
+      ...['--print-logs', '--log-level', 'ERROR'],
+      ...flag('--model', turn.model),
+      ...flag('--variant', turn.effort),
+      ...flag('--session', turn.session?.id),
+    ],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      ...(turn.instructions === false && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
+    },
+    stdin: turn.prompt,
+  };
+}
+
+function permissions({ sandbox = 'workspace-write', mcp = {}, skills = [] }: Turn): object {
+  const allow = (names: string[]) => Object.fromEntries(names.map((name) => [name, 'allow']));
+  const skill = { '*': 'allow', [OWN_SKILL]: 'deny' };
+  if (sandbox === 'none') return { '*': 'allow', question: 'deny', skill };
+  if (sandbox === 'locked-down') return { '*': 'deny' };
+  const reading = {
+    '*': 'deny',
+    ...allow(['read', 'grep', 'glob', 'list', 'todowrite', 'invalid', ...Object.keys(mcp).map((name) => `${name}_*`)]),
+    skill,
+    external_directory: { '*': 'deny', ...allow(skills.map(({ dir }) => join(dir, '*'))) },
+  };
+  return sandbox === 'readonly' ? reading : { ...reading, ...allow(['edit', 'webfetch', 'websearch']) };
+}
+
+function mcpServer(server: McpServer): object {
+  if ('url' in server) return { type: 'remote', ...server };
+  return { type: 'local', command: [server.command, ...(server.args ?? [])], environment: server.env };
+}
+
+function reader(progress: Progress): Reader<Event> {
+  let text = '';
+  let outcome: Outcome | undefined;
+  return {
+    event(event) {
+      progress.session(event.sessionID);
+      switch (event.type) {
+        case 'step_start':
+          [text, outcome] = ['', undefined];
+          return progress.activity('Thinking');
+        case 'text':
+          text += event.part.text;
+          return progress.activity(event.part.text);
+        case 'tool_use': {
+          const { tool, state } = event.part;
+          if (tool === 'invalid') return progress.denied(state.input?.tool ?? tool);
+          const isDenied = /prevents you from using|rejected permission|unavailable tool|Cairn denies/.test(
+            state.error ?? '',
+          );
+          return progress[isDenied ? 'denied' : 'tool'](tool, state.input);
+        }
+        case 'step_finish': {
+          const { reason, cost, tokens } = event.part;
+          const inputTokens = tokens.input + tokens.cache.read + tokens.cache.write;
+          progress.used({ inputTokens, outputTokens: tokens.output + tokens.reasoning, costUsd: cost });
+          outcome = reason === 'stop' ? { text } : { message: `Its last step ended with "${reason}"` };
+          return;
+        }
+        case 'error':
+          outcome = { message: event.error.data?.message ?? event.error.name, status: event.error.data?.statusCode };
+      }
+    },
+    stderr(line) {
+      const message = /message="stream error".* small=false .*error\.error="?(?:AI_\w+: )?(.*?)"?$/.exec(line)?.[1];
+      if (message) progress.retrying({ message });
+    },
+    // There is no last event: a step that stops can be followed by another.
+    exited: () => outcome,
+  };
+}
