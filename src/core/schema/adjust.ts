@@ -9,7 +9,7 @@ type Edit = (entries: Entry[], shape: Shape) => Entry[];
 
 /** A copy in which absent properties have their `default`. One that breaks its own schema, often `null`, is ignored. */
 export function withDefaults(value: unknown, matcher: Matcher): unknown {
-  if (!matcher.hasDefaults) return value;
+  if (!matcher.keywords.has('default')) return value;
   return editObjects(value, matcher.root, matcher, (entries, shape) => {
     const present = new Set(entries.map(([key]) => key));
     const defaults = Object.entries(shape.properties ?? {}).flatMap(([key, node]): Entry[] => {

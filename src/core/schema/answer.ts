@@ -1,10 +1,10 @@
 import type { Json } from '../json.ts';
 import { type Candidate, extract, type Extraction } from './extract.ts';
 import { toJsonSchema } from './json-schema.ts';
-import { type Scan, scanJson } from './json-syntax.ts';
+import { type Scan, scanJson, skipSpace } from './json-syntax.ts';
 import { unwrap } from './object-root.ts';
 import { readScalar } from './scalar.ts';
-import { impliedType, type Shape, shapesOf } from './shapes.ts';
+import { type Shape, shapesOf } from './shapes.ts';
 import type { JsonSchema, Schema } from './types.ts';
 import { validate } from './validate.ts';
 
@@ -30,7 +30,7 @@ export async function readAnswer(reply: string, schema: Schema): Promise<Reading
       failures.push({ offer });
       continue;
     }
-    if (failures.some((later) => isSpoiltRewrite(later.offer, offer))) continue;
+    if (failures.some((later) => isSpoiltRewrite(text, later.offer, offer))) continue;
     const json = await restore(offer.source, root);
     const result = await validate(schema, json);
     if ('value' in result) return { json };
@@ -45,42 +45,46 @@ export async function readAnswer(reply: string, schema: Schema): Promise<Reading
 function offersIn(text: string, shapes: Shape[]): Offer[] {
   const found = extract(text);
   const withSource = (candidate: Candidate) => ({ ...candidate, source: text.slice(candidate.start, candidate.end) });
-  const offers = [...found.answers.map(withSource), ...scalarOffers(text, found, shapes)];
-  const isText =
-    shapes.some((shape) => shape.type === 'string') && shapes.every(({ type }) => /^(string|null)$/.test(`${type}`));
+  const wantsText = !onlyOf(shapes, 'null') && onlyOf(shapes, 'string', 'null');
+  const scalars = scalarOffers(text, found, shapes).filter(({ source }) => !wantsText || /^("|null)/.test(source));
+  const offers = [...found.answers.map(withSource), ...scalars];
   if (offers.length > 0) return offers.sort((a, b) => a.start - b.start);
-  return isText ? textOffers(text, found.start) : found.asides.map(withSource);
+  return wantsText ? textOffers(text, found.start) : found.asides.map(withSource);
 }
 
 function scalarOffers(text: string, { lines, answers }: Extraction, shapes: Shape[]): Offer[] {
-  const wantsScalar = shapes.some((shape) => !/^(object|array)$/.test(`${impliedType(shape)}`));
-  if (!wantsScalar && answers.length > 0) return [];
+  // Where a structure or free text may be the answer, a number or a word on one line of many is part of the prose.
+  const freeShapes = shapes.filter((shape) => !shape.enum);
+  const prose = lines.filter((start) => !text.startsWith('```', start));
+  if (!onlyOf(freeShapes, 'number', 'integer', 'boolean', 'null') && prose.length + answers.length > 1) return [];
   const choices = shapes.flatMap((shape) => shape.enum ?? []).filter((choice) => typeof choice === 'string');
-  // Beside a structure or free text, a number or a word on some line is part of the prose.
-  const mustBeAlone = shapes.some((shape) => !shape.enum && !/^(number|integer|boolean|null)$/.test(`${shape.type}`));
-  const prose = lines.filter(({ start }) => !text.startsWith('```', start) && text[start] !== '<');
-  if (mustBeAlone && prose.length + answers.length > 1) return [];
-  return lines.flatMap(({ start }) => {
+  return lines.flatMap((start) => {
     const source = readScalar(text, start, choices);
-    return source === undefined ? [] : [{ start, end: start, startsLine: true, source }];
+    return source === undefined ? [] : [{ start, end: start, source }];
   });
 }
 
-/** When a string is wanted and the reply holds no JSON, the reply is that string. */
-function textOffers(text: string, start: number): Offer[] {
-  const rest = text.slice(start).trimStart();
-  if (!rest) return [];
-  const scan = rest.startsWith('"') ? scanJson(text, text.length - rest.length) : undefined;
-  const bare = /^```[\w-]*\r?\n((?:(?!```).)*?)\r?\n```$/s.exec(rest.length > 10_000 ? '' : rest)?.[1] ?? rest;
-  return [
-    { start, end: text.length, startsLine: true, source: JSON.stringify(bare), broken: scan?.error ? scan : undefined },
-  ];
+function onlyOf(shapes: Shape[], ...types: string[]): boolean {
+  return shapes.every(({ type }) => type !== undefined && types.includes(type));
+}
+
+/** When a string is wanted and the reply holds no JSON, the reply is that string, less a fence around all of it. */
+function textOffers(text: string, from: number): Offer[] {
+  const start = skipSpace(text, from);
+  if (start === text.length) return [];
+  const scan = text[start] === '"' ? scanJson(text, start) : undefined;
+  const reply = text.slice(start);
+  const [outside, fenced, rest] = reply.split(/^```.*$/m, 4).map((part) => part.trim());
+  const isFenced = outside === '' && rest === '' && reply.endsWith('```');
+  const source = JSON.stringify(isFenced ? fenced : reply);
+  return [{ start, end: text.length, source, broken: scan?.error ? scan : undefined }];
 }
 
 /** Broken JSON that opens as an earlier value does is the real answer, and the earlier one an example or a draft. */
-function isSpoiltRewrite(later: Offer, earlier: Offer): boolean {
-  if (!later.broken || !later.startsLine) return false;
-  const opening = ({ source }: Offer) => /^[[{]+"[^"]*"/.exec(source.slice(0, 200).replace(/\s/g, ''))?.[0];
+function isSpoiltRewrite(text: string, later: Offer, earlier: Offer): boolean {
+  // A whole value in mid-sentence, such as `{"ok": ...}`, only speaks of the answer.
+  if (!later.broken || (later.end < text.length && text[later.start - 1] !== '\n')) return false;
+  const opening = ({ source }: Offer) => /^[[{]+"[^"]*"/.exec(source.slice(0, 100).replace(/\s/g, ''))?.[0];
   return opening(later) !== undefined && opening(later) === opening(earlier);
 }
 

@@ -1,14 +1,10 @@
-import { type Scan, scanJson, skipSpace } from './json-syntax.ts';
-
-export interface Span {
-  start: number;
-  end: number;
-}
+import { endOfBroken, type Scan, scanJson, skipSpace } from './json-syntax.ts';
 
 /** A top-level piece of JSON, or a failed try at one. */
-export interface Candidate extends Span {
+export interface Candidate {
+  start: number;
+  end: number;
   broken?: Scan;
-  startsLine: boolean;
 }
 
 /** The places in a reply that may hold its answer, each list in the order of the text. */
@@ -17,142 +13,122 @@ export interface Extraction {
   answers: Candidate[];
   /** Plain lists and empty values within a sentence. They count only when there is nothing better. */
   asides: Candidate[];
-  /** Lines outside any JSON, which may hold a scalar. */
-  lines: Span[];
+  /** The starts of the lines outside any JSON, which may hold a scalar. */
+  lines: number[];
   /** Where the reply proper begins, after any thinking. */
   start: number;
 }
 
-/** Of each kind, only this many are kept, counted from the end, so that checking them all stays cheap. */
+/** Of each kind, at least this many are kept, counted from the end, so that checking them all stays cheap. */
 const MAX_CANDIDATES = 200;
-/** How far to look around a candidate. A bound keeps the whole search linear. */
-const CONTEXT = 48;
 
-const THINKING_TAG = '(?:think|thinking|thought|reasoning|scratchpad)';
-const LOOKS_LIKE_JSON = /\{\s*(?:["'“]|\/[/*]|[\w$]+\s*:|$)|\[\s*(?:["'“{[]|\/[/*]|[\w.-]+\s*,|-?[\d.]*\s*$)/y;
-const LINE_START = /(?:^|\n|```[\w-]*|<[\w-]+>|<\/[\w-]+>)[ \t]*[`*]*$/;
-const LINE_END = /^[`*]*[ \t]*(?:\r?\n|$|```|<\/)/;
-const ANSWER_CUE = /\b(?:answer|result|output|response|json)\b[^\n.[\]{}]{0,20}?(?::|=|\bis)[\s`*]*$/i;
-const SOURCE_CUE = /\b(?:see|per|cf|sources?|refs?|references?|citations?|footnotes?)\b[\s:.*]*$/i;
+const THINKING_TAG = /<\/?(?:think|thinking|thought|reasoning|scratchpad)>/;
+// A bracket opens JSON when something like JSON follows it. One in quotes, or an interval such as `[0, 10)`, does not.
+const OBJECT_START = /\{(?!(?<="\{)"[\s.,])(?!(?<='\{)')(?=\s*(?:["'“}]|\/[/*]|[\w$]+\s*:|$))/;
+const ARRAY_START =
+  /\[(?!(?<="\[)"[\s.,])(?!(?<='\[)')(?![\w.-]+, ?[\w.-]+\))(?=\s*(?:["'“{[\]]|\/[/*]|[\w.+-]+\s*(?:,|$)|(?:[\d.e+-]+|true|false|null)\s*\]|$))/;
+const LANDMARK = new RegExp(`\\n|${THINKING_TAG.source}|${OBJECT_START.source}|${ARRAY_START.source}`, 'gi');
+const LANDMARK_HERE = new RegExp(LANDMARK, 'iy');
+
+// What stands just before or after a position. Each look is short, which keeps the whole search linear.
+const BEFORE = {
+  lineStart: /(?<=(?:^|\n|```[\w-]{0,20}|<\/?[\w-]{1,20}>)[ \t]{0,40}[`*]{0,3})/y,
+  blockStart: /(?<=(?:^|```[\w-]{0,20}|[>:])\s{0,40})/y,
+  answerCue: /(?<=\b(?:answer|result|output|response|json)\b[^\n.[\]{}]{0,20}(?:[:=]|\bis)[\s`*]{0,8})/iy,
+  sourceCue: /(?<=\b(?:see|per|cf|sources?|refs?|references?|citations?|footnotes?)[\s:.*]{1,8})/iy,
+  colon: /(?<=:[\s`*]{0,8})/y,
+  key: /(?<=(?:^|[\n{,])[ \t]{0,40}"[^"\n]{0,80}" ?:\s{0,40})/y,
+  code: /(?<=[\w)\]]|[=(] ?)/y,
+};
+const AFTER = {
+  lineEnd: /[`*]{0,3}[ \t]{0,40}(?:\r?\n|$|```|<\/)/y,
+  moreJson: /\s{0,40}(?:[}\]]|,\s{0,40}(?:[{[]|"[^"\n]{0,80}"\s?:))/y,
+  object: /[[\s]{0,40}\{\s{0,40}"/y,
+  numbers: /\[[\d ,]{1,40}\]/y,
+  empty: /\[\]|\{\}/y,
+  citationOrCheckbox: /\[(?: |\d{1,4})\]/y,
+};
 
 /** Finds the top-level JSON in a model's reply in one pass. Nothing inside another value, whole or not, is offered. */
 export function extract(text: string): Extraction {
   let found: Extraction = { answers: [], asides: [], lines: [], start: 0 };
-  const landmarks = new RegExp(`[[{\\n]|</?${THINKING_TAG}>`, 'gi');
   let at = visitLine(text, 0, found);
-  let afterDamage = false;
   while (true) {
-    landmarks.lastIndex = at;
-    const match = landmarks.exec(text);
+    LANDMARK.lastIndex = at;
+    const match = LANDMARK.exec(text);
     if (!match) return found;
-    const [landmark] = match;
-    at = landmarks.lastIndex;
+    const { 0: landmark, index } = match;
+    at = index + landmark.length;
     if (landmark === '\n') at = visitLine(text, at, found);
+    else if (landmark === '{' || landmark === '[') at = visitJson(text, index, found);
     else if (landmark.startsWith('</')) {
       // Some models get the opening tag from their template, so only the closing one shows.
-      if (!startsLine(text, match.index) && !endsLine(text, at)) continue;
+      if (!holds(BEFORE.lineStart, text, index) && !holds(AFTER.lineEnd, text, at)) continue;
       found = { answers: [], asides: [], lines: [], start: at };
       at = visitLine(text, at, found);
-    } else if (landmark.startsWith('<')) {
-      if (!startsLine(text, match.index)) continue;
+    } else if (holds(BEFORE.lineStart, text, index)) {
       at = endOfThinking(text, at, landmark);
-      if (skipSpace(text, found.start) === match.index) found.start = at;
+      if (found.lines.length + found.answers.length === 0) found.start = at;
       at = visitLine(text, at, found);
-    } else {
-      const candidate = readCandidate(text, match.index);
-      at = Math.max(at, candidate.end);
-      const kind = classify(text, candidate, afterDamage);
-      if (kind) keep(found[kind], candidate);
-      if (kind === 'answers') afterDamage = candidate.broken !== undefined;
     }
   }
 }
 
-/** Notes a line and says where to go on. A line that is one JSON string is passed whole: brackets in it are text. */
+/** Notes the next line that is not blank, and says where to go on. */
 function visitLine(text: string, lineStart: number, found: Extraction): number {
   const start = skipSpace(text, lineStart);
-  if (start === text.length || text[start] === '{' || text[start] === '[') return start;
-  if (text[start] === '"') {
+  if (start === text.length || holds(LANDMARK_HERE, text, start)) return start;
+  // JSON that is broken from its first word on, or a Markdown link. Either way, what it encloses is no answer.
+  if (text[start] === '{' || text[start] === '[') return endOfBroken(text, start);
+  if (text[start] === '"' && holds(BEFORE.blockStart, text, start)) {
     const { end, error } = scanJson(text, start);
-    if (!error && endsLine(text, end)) {
-      keep(found.answers, { start, end, startsLine: true });
+    if (!error && holds(AFTER.lineEnd, text, end)) {
+      keep(found.answers, { start, end });
       return end;
     }
   }
-  // The end is found later, and only for the few lines that are read.
-  keep(found.lines, { start, end: start });
+  keep(found.lines, start);
   return start;
 }
 
-function readCandidate(text: string, start: number): Candidate {
+function visitJson(text: string, start: number, found: Extraction): number {
   const scan = scanJson(text, start);
-  const candidate = { start, end: scan.end, startsLine: startsLine(text, start) };
+  const candidate: Candidate = { start, end: scan.end };
   if (scan.error) {
-    LOOKS_LIKE_JSON.lastIndex = start;
-    const isAttempt = LOOKS_LIKE_JSON.test(text) && (candidate.startsLine || !isInterval(text, start));
-    return { ...candidate, broken: scan, end: isAttempt ? Math.max(scan.end, endOfBroken(text, start)) : start };
+    candidate.broken = scan;
+    candidate.end = Math.max(scan.end, endOfBroken(text, start));
+  } else if (holds(AFTER.moreJson, text, scan.end)) {
+    // It closed too early, or the value around it lost its opening bracket.
+    candidate.broken = { end: scan.end, error: 'more JSON follows the closing bracket' };
   }
-  // A value that closed too early, or lost its opening bracket, is a piece of a broken answer.
-  const rest = /^\s*(?:[}\]]|,\s*(?:[{[]|"[^"\n]*"\s*:))/.exec(text.slice(scan.end, scan.end + CONTEXT));
-  if (rest) return { ...candidate, broken: { end: scan.end, error: 'more JSON follows the closing bracket' } };
-  return candidate;
+  const kind = classify(text, candidate, found.answers.at(-1)?.broken !== undefined);
+  if (kind) keep(found[kind], candidate);
+  return candidate.end;
 }
 
-/** `[0, 10)` opens a bracket that nothing closes. */
-function isInterval(text: string, start: number): boolean {
-  return /^\[[\w.-]+, ?[\w.-]+\)/.test(text.slice(start, start + CONTEXT));
-}
-
-/** Where broken JSON ends: at its matching bracket, at a code fence outside its strings, or with the text. */
-function endOfBroken(text: string, start: number): number {
-  let depth = 0;
-  let quote: string | undefined;
-  let previous = '';
-  for (let at = start; at < text.length; at++) {
-    const character = text[at]!;
-    if (quote) {
-      if (character === '\\') at++;
-      // A quote that no punctuation follows is one that the model forgot to escape.
-      else if (character === quote && ',:]}`'.includes(text[skipSpace(text, at + 1)] ?? '')) quote = undefined;
-    } else if (character === '"' || (character === "'" && '[{,:'.includes(previous))) quote = character;
-    else if (character === '{' || character === '[') depth++;
-    else if ((character === '}' || character === ']') && --depth === 0) return at + 1;
-    else if (character === '\n' && text.startsWith('```', at + 1)) return at;
-    if (character > ' ') previous = character;
-  }
-  return text.length;
-}
-
-function classify(text: string, candidate: Candidate, afterDamage: boolean): 'answers' | 'asides' | undefined {
-  const { start, end, broken } = candidate;
-  if (end === start) return undefined;
-  const before = text.slice(Math.max(0, start - CONTEXT), start);
-  const head = text.slice(start, Math.min(end, start + CONTEXT));
-  const isNumbers = /^\[[\d\s,]+\]$/.test(head);
-  if (/"\s*:\s*$/.test(before) && (afterDamage || /(?:^|[\n{,])\s*"[^"\n]*"\s*:\s*$/.test(before))) return undefined;
-  if (isNumbers && SOURCE_CUE.test(before)) return undefined;
-  if (candidate.startsLine && (endsLine(text, end) || (broken && !isNumbers))) return 'answers';
-  if (ANSWER_CUE.test(before)) return 'answers';
+function classify(text: string, { start, end, broken }: Candidate, followsBroken: boolean) {
+  const has = (pattern: RegExp) => holds(pattern, text, start);
+  if (has(BEFORE.key) || (has(AFTER.numbers) && has(BEFORE.sourceCue))) return undefined;
+  const endsLine = holds(AFTER.lineEnd, text, end);
+  if (has(BEFORE.lineStart) && (endsLine || (broken && !has(AFTER.numbers)))) return 'answers';
+  if (has(BEFORE.answerCue)) return has(AFTER.empty) ? 'asides' : 'answers';
+  const isIntroduced = has(BEFORE.colon);
   // The end of broken JSON is a guess, so what follows it in mid-line may still be a part of it.
-  if (afterDamage && !/:[\s`*]*$/.test(before)) return undefined;
-  if (/^(?:\[\s*)*\{\s*"/.test(head)) return 'answers';
-  const isCode = /[\w)\]]$|[=(]\s*$/.test(before);
-  const isMark = /^\[(?: |\d+)\]$/.test(head) && !/:[\s`*]*$/.test(before) && !(candidate.startsLine && start === 0);
-  return isCode || isMark ? undefined : 'asides';
+  if (followsBroken && !isIntroduced) return undefined;
+  if (has(AFTER.object)) return 'answers';
+  if (isIntroduced) return 'asides';
+  const isProse = has(BEFORE.code) || has(AFTER.citationOrCheckbox) || (has(AFTER.empty) && !endsLine && start > 0);
+  return isProse ? undefined : 'asides';
 }
 
 function endOfThinking(text: string, start: number, tag: string): number {
   const closing = new RegExp(`</${tag.slice(1)}`, 'gi');
-  closing.lastIndex = start;
-  return closing.test(text) ? closing.lastIndex : text.length;
+  return holds(closing, text, start) ? closing.lastIndex : text.length;
 }
 
-function startsLine(text: string, at: number): boolean {
-  return LINE_START.test(text.slice(Math.max(0, at - CONTEXT), at));
-}
-
-function endsLine(text: string, at: number): boolean {
-  return LINE_END.test(text.slice(at, at + CONTEXT));
+function holds(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
 }
 
 function keep<Item>(list: Item[], item: Item): void {

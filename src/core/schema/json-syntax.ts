@@ -71,6 +71,26 @@ function scanString(text: string, start: number): Scan {
   }
 }
 
+/** Where broken JSON ends: at its matching bracket, at a code fence or closing tag outside its strings, or with the text. */
+export function endOfBroken(text: string, start: number): number {
+  let depth = 0;
+  let quote: string | undefined;
+  let previous = '';
+  for (let at = start; at < text.length; at++) {
+    const character = text[at]!;
+    if (quote) {
+      if (character === '\\') at++;
+      // A quote that no punctuation follows is one that the model forgot to escape.
+      else if (character === quote && ',:]}`'.includes(text[skipSpace(text, at + 1)] ?? '')) quote = undefined;
+    } else if (character === '"' || (character === "'" && '[{,:'.includes(previous))) quote = character;
+    else if (character === '{' || character === '[') depth++;
+    else if ((character === '}' || character === ']') && --depth === 0) return at + 1;
+    else if (character === '\n' && (text.startsWith('```', at + 1) || text.startsWith('</', at + 1))) return at;
+    if (character > ' ') previous = character;
+  }
+  return text.length;
+}
+
 function unexpected(text: string, at: number, expected: string): Scan {
   if (at >= text.length) return { end: at, error: `it is cut off; expected ${expected}` };
   return { end: at, error: `expected ${expected}, got ${show(text[at])}` };

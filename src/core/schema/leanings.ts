@@ -4,7 +4,7 @@ import type { Shape } from './shapes.ts';
 
 // A mock answer leans the way that lets a script go on to its normal end. A field's name says which way that is.
 
-const TROUBLE = words(`more again continue retry remaining pending missing incomplete unfinished unresolved next
+const TROUBLE = words(`more again continue retry remaining pending partial missing incomplete unfinished unresolved next
   needs need needed requires required revise rework changes escalate abort stop halt cancelled skip skipped
   refute refuted reject rejected deny denied dismissed disproved veto false invalid incorrect wrong bad unsafe
   fail fails failed failing failure failures error errors broken breaking blocked blocking blocker blockers stuck

@@ -1,4 +1,5 @@
 import { format, type OutputUnit, type Schema as LibrarySchema, validate } from '@cfworker/json-schema';
+import { isRecord } from '../json.ts';
 import { cached, compilePattern, type Node, nodesOf, resolveRef } from './nodes.ts';
 import type { JsonSchema } from './types.ts';
 
@@ -6,7 +7,8 @@ import type { JsonSchema } from './types.ts';
 export interface Matcher {
   /** A working copy of the schema. Nodes passed to the methods come from it. */
   root: JsonSchema;
-  hasDefaults: boolean;
+  /** Every keyword that the schema uses. */
+  keywords: Set<string>;
   matches(value: unknown, node?: Node): boolean;
   /** With `all`, goes on after the first wrong property or item. */
   errors(value: unknown, options?: { node?: Node; all?: boolean }): OutputUnit[];
@@ -20,16 +22,24 @@ export const matcherFor = cached((schema: JsonSchema): Matcher => {
   for (const node of nodes) {
     if (typeof node.$ref === 'string') targets[node.$ref] ??= resolveRef(node.$ref, root) as LibrarySchema;
     adaptStringChecks(node);
+    putTagsFirst(node);
   }
   const errors: Matcher['errors'] = (value, { node = root, all = false } = {}) =>
     validate(value, node as LibrarySchema, undefined, targets, !all).errors;
   return {
     root,
-    hasDefaults: nodes.some((node) => 'default' in node),
+    keywords: new Set(nodes.flatMap(Object.keys)),
     matches: (value, node) => errors(value, { node }).length === 0,
     errors,
   };
 });
+
+/** A wrong branch of a recursive union must fail on its tag before it recurs, or checking takes exponential time. */
+function putTagsFirst(node: Record<string, unknown>): void {
+  if (!isRecord(node.properties)) return;
+  const rank = ([, child]: [string, unknown]) => (isRecord(child) && ('const' in child || 'enum' in child) ? 0 : 1);
+  node.properties = Object.fromEntries(Object.entries(node.properties).sort((a, b) => rank(a) - rank(b)));
+}
 
 function adaptStringChecks(node: Record<string, unknown>): void {
   // The library's "url" refuses localhost and backtracks exponentially.
@@ -38,6 +48,7 @@ function adaptStringChecks(node: Record<string, unknown>): void {
   const pattern = compilePattern(node.pattern);
   if (pattern.unicode) return;
   // The library compiles patterns in Unicode mode only, so this one runs as a custom format.
+  // It stays in the schema under another name, for the mock agent.
   format[String(pattern)] = (text) => pattern.test(text);
   node.format = String(pattern);
   node['x-pattern'] = node.pattern;

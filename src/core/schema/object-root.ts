@@ -9,6 +9,7 @@ export function toObjectRoot(schema: JsonSchema): JsonSchema {
   const root = toJsonSchema(schema);
   // A vendor's validator refuses a draft that it has not loaded.
   const { $schema: _dialect, ...inner } = structuredClone(root);
+  for (const { node } of nodesOf(inner)) loosenTuple(node);
   if (inner.type === 'object' && !['anyOf', 'oneOf', 'allOf', '$ref'].some((keyword) => keyword in inner)) return inner;
   const key = wrapperKey(root);
   // Under an `$id`, pointers already start from the inner schema.
@@ -16,6 +17,19 @@ export function toObjectRoot(schema: JsonSchema): JsonSchema {
     if (typeof node.$ref === 'string') node.$ref = node.$ref.replace(/^#(?=\/|$)/, `#/properties/${key}`);
   }
   return wrap(inner, root);
+}
+
+/** The drafts spell a tuple in ways that exclude each other. A list of its item types reads the same in all of them. */
+function loosenTuple(node: Record<string, unknown>): void {
+  const [fixed, rest = true] = Array.isArray(node.items)
+    ? [node.items, node.additionalItems]
+    : [node.prefixItems, node.items];
+  if (!Array.isArray(fixed)) return;
+  node.description = `${node.description ?? ''} (In order: ${JSON.stringify(fixed)})`.trim();
+  node.items = rest === true ? {} : { anyOf: rest === false ? fixed : [...fixed, rest] };
+  if (rest === false && fixed.length === 0) Object.assign(node, { items: {}, maxItems: 0 });
+  delete node.prefixItems;
+  delete node.additionalItems;
 }
 
 export function wrap(inner: JsonSchema, root: JsonSchema): JsonSchema {

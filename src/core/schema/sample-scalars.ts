@@ -8,15 +8,24 @@ const TRIES = 200;
 /** Strings to try for a shape, the most telling first. Each `ordinal` gives different ones. */
 export function* sampleStrings(shape: Shape, name: string, ordinal: number): Iterable<string> {
   const { minLength = 0, maxLength = Infinity } = shape;
-  const pattern = shape.pattern ?? (shape['x-pattern'] as string | undefined);
   const formatted = own(formats(ordinal), shape.format ?? '') as string | undefined;
   if (formatted) yield formatted;
   const isPath = /(?:^|[a-z_])(?:[fF]iles?|[pP]aths?|[fF]ilename)$/.test(name);
   const telling = isPath ? `simulated/file-${ordinal}.txt` : `simulated ${name || 'answer'} ${ordinal}`;
-  for (const text of [telling, `simulated-${ordinal}`, `sim${ordinal}`, ordinal.toString(36), '']) {
+  for (const text of [
+    telling,
+    `simulated-${ordinal}`,
+    `sim${ordinal}`,
+    ordinal.toString(36),
+    (ordinal % 36).toString(36),
+    '',
+  ]) {
     if (text.length <= maxLength) yield text.padEnd(minLength, ' simulated');
   }
-  if (pattern !== undefined) yield* matching(pattern, minLength, ordinal);
+  const { patterns = [] } = shape;
+  for (const pattern of patterns) yield* matching(pattern, minLength, ordinal);
+  // Several patterns are mostly a prefix, an infix and a suffix.
+  if (patterns.length > 1) yield* matching(patterns.map((text) => `(?:${text})`).join(''), minLength, ordinal);
 }
 
 function* matching(pattern: string, minLength: number, ordinal: number): Iterable<string> {

@@ -20,6 +20,8 @@ export interface Shape extends JsonSchema {
   minLength?: number;
   maxLength?: number;
   pattern?: string;
+  /** Every pattern that applies, when `allOf` brings several. */
+  patterns?: string[];
   format?: string;
   minimum?: number;
   maximum?: number;
@@ -74,6 +76,8 @@ const expanderOf = cached((root: JsonSchema) =>
 
 function splitByType({ const: only, ...node }: Record<string, unknown>): Shape[] {
   if (only !== undefined) node.enum = [only];
+  const pattern = node.pattern ?? node['x-pattern'];
+  if (pattern !== undefined) node.patterns = [pattern];
   if (Array.isArray(node.items)) Object.assign(node, { prefixItems: node.items, items: node.additionalItems });
   const types = node.type ?? (node.enum ? TYPES : undefined);
   if (!types) return [node];
@@ -99,6 +103,7 @@ function merge(a: Shape, b: Shape): Shape[] {
     if (/^(max|exclusiveMax)/.test(keyword)) merged[keyword] = Math.min(...pair);
   }
   if (a.enum && b.enum) merged.enum = a.enum.filter((x) => b.enum?.some((y) => isDeepStrictEqual(x, y)));
+  if (a.patterns && b.patterns) merged.patterns = [...a.patterns, ...b.patterns];
   if (a.required && b.required) merged.required = [...new Set([...a.required, ...b.required])];
   if (a.properties || b.properties) {
     const keys = Object.keys({ ...a.properties, ...b.properties });

@@ -1,7 +1,7 @@
 import type { Json } from '../json.ts';
 import { dropAbsentKeys, withDefaults } from './adjust.ts';
 import { checkSchema } from './check-schema.ts';
-import { matcherFor } from './matcher.ts';
+import { type Matcher, matcherFor } from './matcher.ts';
 import { describeErrors } from './problems.ts';
 import type { JsonSchema, Validation } from './types.ts';
 import { MAX_DEPTH, problemAt, show } from './values.ts';
@@ -9,7 +9,11 @@ import { MAX_DEPTH, problemAt, show } from './values.ts';
 // Listing every error tries each branch of a union to its end, which only a modest value can afford.
 const FULL_REPORT = { values: 20_000, depth: 10 };
 
+// The library compares every pair of items.
+const MAX_UNIQUE_ITEMS = 10_000;
+
 interface Survey {
+  maxItems: number;
   values: number;
   depth: number;
   problems: string[];
@@ -18,7 +22,7 @@ interface Survey {
 export function validateJson(schema: JsonSchema, given: unknown): Validation {
   checkSchema(schema);
   const matcher = matcherFor(schema);
-  const survey: Survey = { values: 0, depth: 0, problems: [] };
+  const survey = newSurvey(matcher);
   const copy = copyJson(given, [], survey);
   if (survey.problems.length > 0) return { problems: survey.problems };
   try {
@@ -36,6 +40,9 @@ export function validateJson(schema: JsonSchema, given: unknown): Validation {
 /** The value as it stands if it passes, and otherwise without the nulls that stand for absent keys. */
 export function withoutAbsentKeys(schema: JsonSchema, value: Json): Json {
   const matcher = matcherFor(schema);
+  const survey = newSurvey(matcher);
+  copyJson(value, [], survey);
+  if (survey.problems.length > 0) return value;
   try {
     return matcher.matches(value) ? value : (dropAbsentKeys(value, matcher) as Json);
   } catch (error) {
@@ -44,7 +51,11 @@ export function withoutAbsentKeys(schema: JsonSchema, value: Json): Json {
   }
 }
 
-/** A copy without `undefined` properties, noting whatever JSON cannot hold. */
+function newSurvey({ keywords }: Matcher): Survey {
+  return { maxItems: keywords.has('uniqueItems') ? MAX_UNIQUE_ITEMS : Infinity, values: 0, depth: 0, problems: [] };
+}
+
+/** A copy without `undefined` properties, noting whatever JSON cannot hold or is too large to check. */
 function copyJson(value: unknown, path: PropertyKey[], survey: Survey): unknown {
   if (survey.problems.length > 0) return undefined;
   survey.values++;
@@ -57,6 +68,10 @@ function copyJson(value: unknown, path: PropertyKey[], survey: Survey): unknown 
   }
   if (path.length >= MAX_DEPTH) {
     return survey.problems.push(problemAt(path.slice(0, 1), `nested more than ${MAX_DEPTH} levels deep`));
+  }
+  if (Array.isArray(value) && value.length > survey.maxItems) {
+    const problem = `a schema with uniqueItems takes lists of at most ${survey.maxItems} items, got ${value.length}`;
+    return survey.problems.push(problemAt(path, problem));
   }
   const copyChild = (child: unknown, key: PropertyKey) => {
     path.push(key);
