@@ -76,6 +76,7 @@ export function endOfBroken(text: string, start: number): number {
   let depth = 0;
   let quote: string | undefined;
   let previous = '';
+  let isIndented = false;
   for (let at = start; at < text.length; at++) {
     const character = text[at]!;
     if (quote) {
@@ -84,8 +85,12 @@ export function endOfBroken(text: string, start: number): number {
       else if (character === quote && ',:]}`'.includes(text[skipSpace(text, at + 1)] ?? '')) quote = undefined;
     } else if (character === '"' || (character === "'" && '[{,:'.includes(previous))) quote = character;
     else if (character === '{' || character === '[') depth++;
-    else if ((character === '}' || character === ']') && --depth === 0) return at + 1;
-    else if (character === '\n' && (text.startsWith('```', at + 1) || text.startsWith('</', at + 1))) return at;
+    else if (character === '}' || character === ']') {
+      if (depth > 1) depth--;
+      // On an indented line, the outermost value cannot end: this bracket is text from a string that lost a quote.
+      else if (!isIndented) return at + 1;
+    } else if (character === '\n' && (text.startsWith('```', at + 1) || text.startsWith('</', at + 1))) return at;
+    if (character === '\n') isIndented = text[at + 1] === ' ' || text[at + 1] === '\t';
     if (character > ' ') previous = character;
   }
   return text.length;

@@ -93,6 +93,8 @@ describe('takes no fragment', () => {
     '[1]], "b": []}',
     '"findings": []',
     '[None, []]',
+    '["a"] b"]',
+    '{\n  a]": 1,\n  "b": [\n    [],\n    1\n  ]\n}',
     '[oops\n[]\n]',
     '[1], [2]',
     'I could not do it, see [1].',
