@@ -1,5 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/**/*.test.js'], exclude: ['test/real/**'], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: {
+    include: ['test/**/*.test.js'],
+    exclude: ['test/real/**'],
+    globalSetup: 'test/support/build.js',
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+  },
 });

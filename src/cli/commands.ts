@@ -1,0 +1,146 @@
+import { relative } from 'node:path';
+import { formatDuration } from '../core/duration.ts';
+import type { Summary } from '../core/summary.ts';
+import { plural } from '../core/text.ts';
+import type { OperationName, ResultOf } from '../operations/index.ts';
+import type { RunListing } from '../operations/inspect.ts';
+import type { Preview } from '../operations/running.ts';
+import { formatUsage } from '../reports/narrate.ts';
+import { fields, table } from './table.ts';
+import { type Paint, printable } from './terminal.ts';
+import { describeOutput, describeRun, exitCodeOf } from './verdict.ts';
+
+/** How an operation looks on the command line. */
+export interface Command<Result = never> {
+  /** If it is not the operation's name. */
+  words?: string;
+  aliases?: string[];
+  examples: string[];
+  /** It may drive a run, and so shows progress. */
+  drives?: boolean;
+  /** For stdout. */
+  render(result: Result, paint: Paint): string | undefined;
+  /** For stderr. */
+  remark?(result: Result, paint: Paint): string | undefined;
+  exitCode?(result: Result): number;
+}
+
+const outcome = { render: describeOutput, remark: describeRun, exitCode: exitCodeOf };
+const decision = { ...outcome, drives: true };
+
+export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
+  init: {
+    aliases: ['scaffold'],
+    examples: ['init', 'init triage --format claude', 'init jobs/nightly.mjs'],
+    render: ({ file, next }) => printable(`Wrote ${relative('.', file)}. Try it with \`${next}\`.`),
+  },
+  run: {
+    ...outcome,
+    drives: true,
+    examples: [
+      'run review.ts --mock',
+      'run review --dir src --agent codex',
+      `run review --input '{"dir":"src"}' --id nightly --detach`,
+    ],
+  },
+  resume: {
+    drives: true,
+    examples: ['resume last', 'resume last --dry-run', "resume nightly --redo 'verify*' --agent claude"],
+    render: (result, paint) => ('dryRun' in result ? describePreview(result, paint) : describeOutput(result)),
+    remark: (result, paint) => ('dryRun' in result ? undefined : describeRun(result, paint)),
+    exitCode: (result) => ('dryRun' in result ? 0 : exitCodeOf(result)),
+  },
+  status: {
+    examples: ['status', 'status last --json'],
+    render: (result, paint) => (Array.isArray(result) ? listRuns(result, paint) : describeStatus(result, paint)),
+  },
+  steps: {
+    examples: ['steps last', 'steps last --status failed --json'],
+    render(steps, paint) {
+      const rows = steps.map((step) => ({
+        key: step.stepKey,
+        status: step.status + (step.reused ? ' (reused)' : ''),
+        kind: step.simulated ? 'mock' : step.kind,
+        attempts: step.attempts,
+        time: step.durationMs === null ? '' : formatDuration(step.durationMs),
+        phase: step.phase ?? '',
+        label: step.label,
+      }));
+      return rows.length > 0 ? table(rows, paint) : 'No steps.';
+    },
+  },
+  show: {
+    examples: ['show last report', 'show last', 'show review.ts'],
+    render: (result, paint) =>
+      fields(
+        'request' in result
+          ? { ...result, request: null, ...(result.request as object), result: null, output: result.result }
+          : result,
+        paint,
+      ),
+  },
+  logs: { examples: ['logs last --follow', 'logs last report'], render: () => undefined },
+  wait: { ...outcome, examples: ['wait last', 'wait nightly --timeout 10m --json'] },
+  cancel: { examples: ['cancel last'], render: describeRun },
+  reconcile: { ...decision, examples: ['reconcile last --retry', `reconcile last publish --done --result '{"id":7}'`] },
+  list: {
+    examples: ['list', 'list --json'],
+    render(entries, paint) {
+      const rows = entries.map(({ name, file, description, error }) => ({
+        name,
+        file: relative('.', file),
+        description: error ? `broken: ${error.message}` : (description ?? ''),
+      }));
+      return rows.length > 0
+        ? table(rows, paint)
+        : 'There is nothing in workflows/ or .claude/workflows/. `cairn init` writes a starter.';
+    },
+  },
+  gc: {
+    examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
+    render: ({ removed, dryRun }) =>
+      [`${dryRun ? 'Would remove' : 'Removed'} ${plural(removed.length, 'run')}.`, ...removed].join('\n'),
+  },
+  stateCheck: {
+    words: 'state check',
+    examples: ['state check'],
+    render({ ok, file, format, latestFormat, runs, problems }) {
+      if (!ok) return printable([`${file} has problems:`, ...problems].join('\n  '));
+      if (format === null) return `There is no journal yet at ${file}.`;
+      return `${file} is whole: ${plural(runs, 'run')}, format ${format}${format < latestFormat ? `, and a copy migrated to ${latestFormat} cleanly` : ''}.`;
+    },
+    exitCode: ({ ok }) => (ok ? 0 : 1),
+  },
+};
+
+function describeStatus(summary: Summary, paint: Paint): string {
+  const output = describeOutput(summary);
+  const shown =
+    output &&
+    (output.length > 2000 ? `${output.slice(0, 2000)}…\n\`cairn wait ${summary.runId}\` prints all of it.` : output);
+  return [describeRun(summary, paint), fields({ output: shown }, paint)].join('\n').trimEnd();
+}
+
+function listRuns(runs: RunListing[], paint: Paint): string {
+  const rows = runs.map(({ runId, workflow, status, simulated, counts, usage, createdAt }) => ({
+    run: runId,
+    workflow,
+    status: status + (simulated ? ' (simulated)' : ''),
+    steps: counts.ran + counts.reused + counts.failed,
+    started: `${formatDuration(Date.now() - Date.parse(createdAt))} ago`,
+    usage: usage.inputTokens > 0 ? formatUsage(usage) : '',
+  }));
+  return rows.length > 0 ? table(rows, paint) : 'No runs yet. `cairn init` writes a workflow to start from.';
+}
+
+function describePreview({ reused, steps, notReached }: Preview, paint: Paint): string {
+  const rows = steps.map(({ stepKey, reason, kind, label }) => ({ key: stepKey, why: reason, kind, label }));
+  return [
+    `A resume would reuse ${plural(reused, 'step')} and run ${steps.length}${steps.length > 0 ? ', and then whatever their results call for' : ''}.`,
+    rows.length > 0 && table(rows, paint),
+    notReached > 0 &&
+      `${plural(notReached, 'recorded step')} not reached, and reused unless what they depend on changes.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

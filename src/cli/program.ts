@@ -1,0 +1,95 @@
+import { createRequire } from 'node:module';
+import { Command as Parser, InvalidArgumentError, Option } from 'commander';
+import { type OperationName, operations } from '../operations/index.ts';
+import type { Field, Operation } from '../operations/operation.ts';
+import { toKebabCase } from '../operations/running.ts';
+import { commands } from './commands.ts';
+import { writeOut } from './terminal.ts';
+
+export interface Request {
+  name: OperationName;
+  input: Record<string, unknown>;
+  json?: boolean;
+  cwd?: string;
+  verbose?: boolean;
+}
+
+const GROUPS: Record<string, OperationName[]> = {
+  'Start here:': ['init', 'run', 'status', 'resume', 'logs'],
+  'Follow and steer a run:': ['steps', 'show', 'wait', 'cancel', 'reconcile'],
+};
+
+const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
+
+/** The command line, made from the table of operations. */
+export function buildProgram(onRequest: (request: Request) => void): Parser {
+  const program = new Parser('cairn')
+    .description('Runs long jobs across AI coding agents, and survives crashes.')
+    .version(createRequire(import.meta.url)('cairnflow/package.json').version)
+    .exitOverride()
+    .configureOutput({ writeOut, outputError: () => {} })
+    .addHelpText('after', examples(['init', 'run review --mock', 'resume last', 'help run']));
+
+  const grouped = Object.values(GROUPS).flat();
+  for (const name of new Set([...grouped, ...(Object.keys(operations) as OperationName[])])) {
+    const group = Object.keys(GROUPS).find((title) => GROUPS[title]!.includes(name)) ?? 'More:';
+    addCommand(program.commandsGroup(group), name, onRequest);
+  }
+  return program.helpCommand('help [command]', 'Show the flags and examples of a command.');
+}
+
+function addCommand(program: Parser, name: OperationName, onRequest: (request: Request) => void): void {
+  const { summary, fields, positional, required }: Operation = operations[name];
+  const { words = name, aliases = [], drives, examples: lines } = commands[name];
+  const findOrAdd = (parent: Parser, word: string) =>
+    parent.commands.find((each) => each.name() === word) ?? parent.command(word).description(summary);
+  const command = words.split(' ').reduce(findOrAdd, program).aliases(aliases).addHelpText('after', examples(lines));
+
+  const named = positional as string[];
+  for (const field of named) {
+    const { type, description } = fields[field]!;
+    const word = type === 'array' ? `${field}...` : field;
+    command.argument(required.includes(field) ? `<${word}>` : `[${word}]`, description);
+    // They are the workflow's, and are checked against it.
+    if (type === 'array') command.allowUnknownOption();
+  }
+  for (const [field, spec] of Object.entries(fields)) {
+    if (!named.includes(field) || field === 'step')
+      for (const option of toOptions(field, spec)) command.addOption(option);
+  }
+  command
+    .option('--json', 'Print the result as JSON.')
+    .option('--cwd <dir>', 'Work in this folder, and in its project.');
+  if (drives) command.option('--verbose', 'Print every step and all that its agent does.');
+
+  command.action(() => {
+    const { json, cwd, verbose, ...input } = command.opts();
+    for (const [index, field] of named.entries()) input[field] ??= command.processedArgs[index];
+    onRequest({ name, input, json, cwd, verbose });
+  });
+}
+
+function toOptions(name: string, { type, description, enum: choices }: Field): Option[] {
+  const flag = toKebabCase(name);
+  if (type === 'boolean') {
+    const isOnByDefault = name === 'continue';
+    return [
+      new Option(`--${flag}`, description).hideHelp(isOnByDefault),
+      new Option(`--no-${flag}`, 'Only record it.').hideHelp(!isOnByDefault),
+    ];
+  }
+  const option = new Option(`--${flag} <${type ? VALUE_NAMES[type] : 'json|file'}>`, description);
+  if (choices) option.choices(choices);
+  if (type === 'array') option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+  if (type === 'integer' || type === 'number') option.argParser(toNumber);
+  return [option];
+}
+
+function toNumber(text: string): number {
+  if (text.trim() === '' || Number.isNaN(Number(text))) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+function examples(lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  cairn ${line}`).join('\n')}`;
+}

@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { CairnError } from '../core/errors.ts';
+import type { RunOptions } from '../core/events.ts';
+import { isRecord } from '../core/json.ts';
+import type { Summary } from '../core/summary.ts';
+import { parseJson } from '../formats/json.ts';
+import { plainScript } from '../formats/plain-script.ts';
+import { Store } from '../operations/context.ts';
+import { inProject, launch } from '../operations/launch.ts';
+import { newRunId } from '../operations/running.ts';
+import { isFile, readText } from '../workspace/text-file.ts';
+import { host } from './host.ts';
+import { openProgress } from './progress.ts';
+import { exit, painter, writeErr } from './terminal.ts';
+import { describeRun, exitCodeOf, reportError } from './verdict.ts';
+
+/** Makes this Node process a run of the script that it was started with. Resolves once steps can be asked for. */
+export function startScriptRun(): Promise<void> {
+  return new Promise((onReady) => void runScript(onReady).catch(reportError).then(exit));
+}
+
+async function runScript(onReady: () => void): Promise<number> {
+  const store = new Store({});
+  const [, main = 'script', ...argv] = process.argv;
+  const file = isFile(main) ? realpathSync(main) : undefined;
+  const { WF_JOURNAL: pointer, WF_CONCURRENCY: concurrency } = process.env;
+  const id = pointer ? runIdIn(pointer) : newRunId();
+  const options: RunOptions = { file: file && inProject(store.root, file), argv };
+  if (concurrency) options.concurrency = wholeNumber('WF_CONCURRENCY', concurrency);
+
+  let hasBegun = false;
+  const workflow = plainScript(file ?? main, () => {
+    // The script cannot be taken from the top again within its own process.
+    if (hasBegun) drive.interrupt();
+    hasBegun = true;
+    onReady();
+  });
+  const progress = await openProgress();
+  const drive = await launch(
+    { id, options },
+    { store, dedicated: true, observer: progress, workflows: new Map([[id, workflow]]) },
+  );
+  const conclude = (summary: Summary) => {
+    progress.stop();
+    writeErr(`${describeRun(summary, painter(process.stderr))}\n`);
+    // A script that chose its own exit code keeps it.
+    return (process.exitCode = (summary.status === 'failed' && Number(process.exitCode)) || exitCodeOf(summary));
+  };
+  progress.start(drive, workflow);
+  host(drive, conclude);
+  const exitCode = conclude(await drive.summary);
+  await store.close();
+  return exitCode;
+}
+
+/** `WF_JOURNAL` names a JSON file. Cairn notes the run in it, so keeping the file resumes and deleting it starts anew. */
+function runIdIn(pointer: string): string {
+  const text = existsSync(pointer) ? readText(pointer).trim() : '';
+  const content = text === '' ? {} : parseJson(text, pointer);
+  if (!isRecord(content))
+    throw new CairnError('BAD_USAGE', `WF_JOURNAL names ${pointer}, which is not a journal.`, {
+      hint: 'Name a new file.',
+    });
+  if (typeof content.cairnRun === 'string') return content.cairnRun;
+
+  if (Object.keys(content).length > 0)
+    writeErr(`note: ${pointer} holds another tool's answers. They stay in it, and are not reused.\n`);
+  const cairnRun = newRunId();
+  mkdirSync(dirname(pointer), { recursive: true });
+  writeFileSync(`${pointer}.${cairnRun}`, `${JSON.stringify({ ...content, cairnRun })}\n`, { flush: true });
+  renameSync(`${pointer}.${cairnRun}`, pointer);
+  return cairnRun;
+}
+
+function wholeNumber(name: string, text: string): number {
+  if (/^\s*[1-9]\d*\s*$/.test(text)) return Number(text);
+  throw new CairnError('BAD_USAGE', `${name} must be a whole number from 1 up, but is "${text}".`, {
+    hint: `Unset ${name}, or mend it.`,
+  });
+}

@@ -1,0 +1,44 @@
+import { stripVTControlCharacters, styleText } from 'node:util';
+
+const MAX_UNREAD_BYTES = 1024 * 1024;
+const STDERR_PATIENCE_MS = 2_000;
+// oxlint-disable-next-line no-control-regex -- these are what must not reach a terminal
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+type Stream = NodeJS.WriteStream;
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+export type Paint = (style: Style, text: string) => string;
+
+/** Cairn's own way to its streams, whatever happens to the workflow's writes. */
+export const writeOut = process.stdout.write.bind(process.stdout);
+export const writeErr = process.stderr.write.bind(process.stderr);
+
+// A reader that has gone away is no reason to end a run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+/** Text from a user or an agent, with nothing in it that a terminal would obey. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(CONTROL, (character) => (character === '\r' ? '' : '\ufffd'));
+}
+
+export function painter(stream: Stream): Paint {
+  const hasColors = stream.isTTY && stream.hasColors();
+  return (style, text) => (hasColors ? styleText(style, text, { validateStream: false }) : text);
+}
+
+/** Progress is dropped, not piled up, when nobody reads it. */
+export function writeProgress(text: string): void {
+  if (process.stderr.writableLength < MAX_UNREAD_BYTES) writeErr(text);
+}
+
+/** Resolves once the reader has taken the text, or has gone. */
+export function writeWhole(text: string, write = writeOut): Promise<void> {
+  return new Promise((resolve) => void write(text, () => resolve()));
+}
+
+/** Exits at once, whatever the workflow has left open, but never with part of the result unwritten. */
+export async function exit(code: number): Promise<never> {
+  await writeWhole('');
+  await Promise.race([writeWhole('', writeErr), new Promise((resolve) => setTimeout(resolve, STDERR_PATIENCE_MS))]);
+  process.exit(code);
+}

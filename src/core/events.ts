@@ -1,0 +1,122 @@
+import type { ErrorData } from './errors.ts';
+import type { Json } from './json.ts';
+import type { Usage } from './usage.ts';
+
+/**
+ * What the journal stores. These shapes are the stored format: add to them, and change none without a migration.
+ * A large value (input, source, prompt, result, output) lies beside its event, so that reading a history skips it.
+ */
+export type RunEvent =
+  /** Value: the input. `secrets` names the variables whose values were taken out of it. */
+  | { type: 'run.created'; workflow: string; version?: string; secrets?: string[] }
+  /** Value: the text of each file. The run's own workflow has the empty `name`. */
+  | { type: 'source.changed'; name: string; hash: string; secrets?: string[] }
+  | { type: 'pass.started'; reason: PassReason; root: string; options: RunOptions; redo?: string[] }
+  /** Value: the output. `retry` lists the steps that the next resume tries again. */
+  | { type: 'pass.ended'; status: EndStatus; error?: ErrorData; stepKey?: string; retry?: string[] }
+  | { type: 'phase'; title: string }
+  /** A `notice` comes from Cairn, not from the workflow. */
+  | { type: 'log'; text: string; notice?: boolean }
+  /** `moved` has those that now stand elsewhere, or under another label. */
+  | { type: 'steps.reused'; keys: string[]; moved?: Record<string, StepInfo> }
+  /** Value: the request, such as a prompt. */
+  | { type: 'step.asked'; key: string; step: StepInfo }
+  | { type: 'attempt.started'; key: string; before?: string | null }
+  | ({ type: 'attempt.noted'; key: string } & Note)
+  /** A `free` failure is no fault of the step and does not count as an attempt. */
+  | { type: 'attempt.failed'; key: string; error: ErrorData; free?: boolean }
+  /** Value: the result. A quick step writes no other event, and so carries its own `step`. */
+  | ({ type: 'step.finished'; key: string; step?: StepInfo } & Outcome)
+  /** A failure became `null`. */
+  | ({ type: 'failure.dropped'; retry: string[] } & Failure)
+  | { type: 'wait.opened'; key: string; wait: Wait }
+  /** The one event that a process other than the owner may write. */
+  | { type: 'wait.settled'; key: string; hash: string; decision: Decision };
+
+export type StoredEvent = RunEvent & { seq: number; at: number };
+
+/** A person starts and resumes a run. It continues by itself after a wait. */
+export type PassReason = 'start' | 'resume' | 'continue';
+export type EndStatus = 'succeeded' | 'failed' | 'partial' | 'waiting' | 'interrupted' | 'cancelled';
+export type RunStatus = EndStatus | 'running';
+
+/** What a run keeps from one pass to the next. Paths are relative to the project. */
+export interface RunOptions {
+  file?: string;
+  cwd?: string;
+  /** The arguments of a plain script. */
+  argv?: string[];
+  agent?: string;
+  model?: string;
+  mock?: boolean;
+  concurrency?: number;
+  maxAgents?: number;
+  maxCost?: number;
+  maxTokens?: number;
+  maxTime?: string | number;
+  /** The `budget.total` of a Claude Code script, in output tokens. */
+  budget?: number;
+}
+
+export interface StepInfo {
+  kind: string;
+  label: string;
+  phase?: string;
+  /** Its position. That is no part of its identity, and only tells which older step an edited one replaced. */
+  slot?: string;
+  /** The last step whose result its branch had received. */
+  follows?: string;
+  /** The child run that it belongs to. */
+  child?: string;
+  workspace?: string;
+  simulated?: boolean;
+  /** It goes on from where an earlier pass left it. */
+  continued?: boolean;
+}
+
+export interface Note {
+  /** Whatever the next attempt needs in order to go on from here. */
+  checkpoint?: Json;
+  usage?: Usage;
+  agent?: string;
+  model?: string;
+  denied?: { tool: string; input?: string };
+}
+
+export interface Outcome {
+  error?: ErrorData;
+  /** It succeeded in bringing bad news, such as an exit code that the workflow wanted to see. */
+  setback?: boolean;
+  after?: string | null;
+  wrote?: boolean;
+  ms: number;
+}
+
+export interface Failure {
+  stepKey: string | null;
+  label: string;
+  error: ErrorData;
+}
+
+export interface Wait {
+  kind: string;
+  label: string;
+  /** Covers everything that is shown. A decision holds for this hash alone. */
+  hash: string;
+  proposal: Json;
+  choices: string[];
+  schema: Json;
+  /** When it ends by itself, in epoch milliseconds. */
+  until?: number;
+  /** Only time settles it, so the run's process stays. */
+  timer?: boolean;
+  /** The options that the run gets if it is approved. */
+  grants?: RunOptions;
+}
+
+export interface Decision {
+  choice?: string;
+  value?: Json;
+  actor: string;
+  note?: string;
+}

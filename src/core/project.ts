@@ -1,0 +1,41 @@
+import type { RunOptions } from './events.ts';
+
+export interface Project {
+  root: string;
+  /** Where the command was given. Relative paths start here, and so do the steps of a new run. */
+  cwd: string;
+  /** Holds the journal. */
+  stateDir: string;
+  env: Record<string, string | undefined>;
+  config: Config;
+}
+
+type RunDefaults = Pick<
+  RunOptions,
+  'agent' | 'model' | 'concurrency' | 'maxAgents' | 'maxCost' | 'maxTokens' | 'maxTime'
+>;
+
+/** The content of `cairn.config.json`. */
+export interface Config extends RunDefaults {
+  agents?: Record<string, CustomAgent>;
+  /** For each alias, one model, or one for each agent. */
+  models?: Record<string, string | Record<string, string>>;
+  /** The limits of each agent or command attempt, unless its step sets them. */
+  timeout?: string | number;
+  silence?: string | number;
+  /** Variables that must be set before a run starts. */
+  requiredEnv?: string[];
+}
+
+export interface CustomAgent {
+  /** The built-in agent, `command:` or `acp:` that it stands for. */
+  using?: string;
+  /** Or a module whose default export is an `Agent`. A program may give the `Agent` itself. */
+  adapter?: string | object;
+  model?: string;
+  effort?: string;
+  system?: string;
+  env?: Record<string, string>;
+  /** Further secret variables to pass on to it. */
+  secrets?: string[];
+}

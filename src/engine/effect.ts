@@ -1,0 +1,72 @@
+import type { Duration } from '../core/duration.ts';
+import type { ErrorData } from '../core/errors.ts';
+import type { StepRecord } from '../core/history.ts';
+import type { Json } from '../core/json.ts';
+import type { Task } from './task.ts';
+
+/** What a kind of step tells the engine, which then performs it once under its identity. */
+export interface Effect<Result = unknown> {
+  kind: string;
+  /** Everything that the result depends on. */
+  identity: unknown;
+  /** Shown when the step has no `label`. */
+  title: string;
+  options: StepOptions;
+  /** What is being asked, for people to read. */
+  request?: unknown;
+  /** Made where the workflow asked for the step, so that a failure can name that place. */
+  site?: Error;
+  simulated?: boolean;
+  /** It is work for another process, so each attempt is journaled before it starts. */
+  external?: boolean;
+  /** Its result may depend on these files, and unless `readOnly` it may change them. */
+  files?: { workspace: Workspace; readOnly: boolean };
+  /** What a person may give as its result when they reconcile it. */
+  resultSchema?: Json;
+  /** Whether a recorded result is out of date. Without this, none ever is. */
+  isStale?(since: Changes, record: StepRecord): boolean;
+  /** Holds each attempt back until it may start. May give a function that frees what the attempt held. */
+  admit?(task: Task): Promise<(() => void) | void>;
+  /** One attempt. It must settle soon after `task.signal` aborts. */
+  run(task: Task): unknown;
+  /** Whether and when to try again, given the failures so far. The default follows `options.retries`. */
+  recover?(error: ErrorData, task: Task): Recovery | undefined;
+  /** Turns the stored JSON into what the workflow gets. */
+  read?(value: unknown, record: StepRecord): Result | Promise<Result>;
+}
+
+export interface StepOptions {
+  /** A name for people. Changing it repeats no work. */
+  label?: string;
+  phase?: string;
+  /** The limit for each attempt. */
+  timeout?: Duration;
+  /** How often to try again after a failure, with growing pauses. */
+  retries?: number;
+  signal?: AbortSignal;
+  /** Never start it a second time unless a person says so. */
+  once?: boolean;
+}
+
+/** What has happened, before this point of the workflow, since a result was recorded. */
+export interface Changes {
+  /** Some step has a newer result. */
+  results: boolean;
+  /** Such a step changed files in the same workspace. */
+  files: boolean;
+  source: boolean;
+}
+
+export interface Recovery {
+  afterMs: number;
+  /** The failure was no fault of the step, and does not count as an attempt. */
+  free?: boolean;
+}
+
+export interface Workspace {
+  /** The same in every pass. */
+  name: string;
+  dir: string;
+  /** An id of the present content of its files, or `null` if that cannot be told. */
+  snapshot(): Promise<string | null>;
+}

@@ -1,0 +1,218 @@
+import { formatDuration, MAX_TIMER_MS, toMilliseconds } from '../core/duration.ts';
+import { CairnError, type ErrorData, hasCode } from '../core/errors.ts';
+import type { Note, Outcome, RunEvent, StepInfo } from '../core/events.ts';
+import type { StepRecord } from '../core/history.ts';
+import { placeOf } from '../core/place.ts';
+import { toJsonText } from '../core/result.ts';
+import { diskFull } from '../journal/database.ts';
+import { backOff } from './back-off.ts';
+import type { Effect } from './effect.ts';
+import type { Pass } from './pass.ts';
+import { reconcile } from './reconcile.ts';
+
+/** The work of one pass on one step: its attempts, up to a committed result. */
+export class Task {
+  readonly pass: Pass;
+  readonly key: string;
+  readonly effect: Effect;
+  readonly info: StepInfo;
+  /** The failures of this life of the step, those of earlier passes included. */
+  readonly failures: ErrorData[];
+  /** Set by an attempt whose result is bad news. */
+  setback: boolean | undefined;
+  /** Called when the work is over, however it ended. */
+  onEnd: (() => void) | undefined;
+  #before: string | null | undefined;
+  #startedAt: number | undefined;
+  #announced = false;
+  #unrecordedAttempt = false;
+  // An AbortSignal costs as much as the rest of a quick step, so it is made on demand.
+  #controller: AbortController | undefined;
+  #abortReason: unknown;
+  #onAbort: ((reason: unknown) => void) | undefined;
+
+  constructor(pass: Pass, key: string, effect: Effect, info: StepInfo) {
+    this.pass = pass;
+    this.key = key;
+    this.effect = effect;
+    this.info = info;
+    const earlier = info.continued ? pass.history.step(key) : undefined;
+    this.failures = earlier?.failures?.slice() ?? [];
+    this.#before = earlier?.before;
+  }
+
+  /** What is committed about this step. It is of this life once `announced()` has resolved. */
+  get record(): StepRecord {
+    return this.pass.history.step(this.key);
+  }
+
+  /** Aborts when the present attempt must end. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#abortReason) this.#controller.abort(this.#abortReason);
+    return this.#controller.signal;
+  }
+
+  abort(reason: unknown): void {
+    this.#abortReason ??= reason;
+    this.#controller?.abort(reason);
+    this.#onAbort?.(reason);
+  }
+
+  /** Stops waiting for work that cannot be stopped, once the attempt is aborted. */
+  unlessAborted<T>(work: PromiseLike<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#onAbort = reject;
+      if (this.#abortReason) reject(this.#abortReason);
+      work.then(resolve, reject);
+    });
+  }
+
+  /** Waits for something outside the run. The pass may end meanwhile, if nothing else is busy. */
+  async idleUntil<T>(event: PromiseLike<T>): Promise<T> {
+    this.announce();
+    this.pass.busy -= 1;
+    try {
+      return await this.unlessAborted(event);
+    } finally {
+      this.pass.busy += 1;
+    }
+  }
+
+  note(note: Note): void {
+    this.append({ type: 'attempt.noted', key: this.key, ...note });
+  }
+
+  append(event: RunEvent): void {
+    this.announce();
+    this.pass.append(event);
+  }
+
+  /** Tells the journal that the step exists. A quick one finishes before that is needed. */
+  announce(): void {
+    const { pass, key, info, effect } = this;
+    if (!this.#announced) {
+      const request = effect.request === undefined ? undefined : pass.secrets.maskJson(JSON.stringify(effect.request));
+      pass.append({ type: 'step.asked', key, step: info }, request);
+    }
+    if (this.#unrecordedAttempt) pass.append({ type: 'attempt.started', key, before: this.#before });
+    this.#announced = true;
+    this.#unrecordedAttempt = false;
+  }
+
+  async announced(): Promise<void> {
+    this.announce();
+    await this.pass.committed();
+  }
+
+  /** Gives the result's JSON once it is committed. If the pass ends first, the step is left unfinished. */
+  async run(): Promise<string | undefined> {
+    const { signal } = this.effect.options;
+    const onAbort = () => this.abort(aborted());
+    signal?.addEventListener('abort', onAbort);
+    try {
+      for (let pauseMs = 0, isFirst = true; ; isFirst = false) {
+        let release: (() => void) | void = undefined;
+        try {
+          if (signal?.aborted) throw aborted();
+          if (pauseMs > 0) await this.#pause(pauseMs);
+          const known = isFirst && this.effect.options.once ? await reconcile(this) : undefined;
+          if (!known && this.effect.admit) release = await this.effect.admit(this);
+          const value = known ? known.value : await this.#attempt();
+          const json = toJsonText(value, 'result', { exact: true });
+          return await this.#finish(undefined, json && this.pass.secrets.maskJson(json));
+        } catch (thrown) {
+          if (hasCode(thrown, 'ENOSPC', 'EDQUOT')) this.pass.halt(diskFull(Object(thrown).path ?? this.pass.dir));
+          if (this.pass.ending) return undefined;
+          const error = this.describe(thrown);
+          const recovery = hasCode(error, 'ABORTED', 'NOT_JSON', 'TOO_LARGE', 'NESTED_STEP')
+            ? undefined
+            : this.#recover(error);
+          if (this.pass.ending) return undefined;
+          if (!recovery) return await this.#finish(error);
+          this.append({ type: 'attempt.failed', key: this.key, error, free: recovery.free });
+          if (!recovery.free) this.failures.push(error);
+          pauseMs = recovery.afterMs;
+          this.#controller = this.#abortReason = undefined;
+        } finally {
+          // Held until the result is committed, so that a crash cuts off no more calls than the limit.
+          release?.();
+        }
+      }
+    } finally {
+      signal?.removeEventListener('abort', onAbort);
+      this.onEnd?.();
+    }
+  }
+
+  async #attempt(): Promise<unknown> {
+    const { external, files, options } = this.effect;
+    if (files && !files.readOnly && this.#before === undefined) this.#before = await files.workspace.snapshot();
+    this.#throwIfAborted();
+    this.#startedAt ??= performance.now();
+    this.#unrecordedAttempt = true;
+    if (external || options.once) {
+      await this.announced();
+      this.#throwIfAborted();
+    }
+    if (options.timeout === undefined) return this.effect.run(this);
+
+    const limitMs = toMilliseconds(options.timeout, 'timeout');
+    const timer = setTimeout(() => this.abort(timedOut(limitMs)), Math.min(limitMs, MAX_TIMER_MS));
+    try {
+      return await this.effect.run(this);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #finish(error: ErrorData | undefined, json?: string): Promise<string | undefined> {
+    const ms = this.#startedAt === undefined ? 0 : Math.round(performance.now() - this.#startedAt);
+    const outcome: Outcome = { error, setback: this.setback, ms };
+    if (this.#before !== undefined) {
+      const after = (outcome.after = await this.effect.files!.workspace.snapshot());
+      outcome.wrote = after === null || after !== this.#before || this.pass.history.steps.get(this.key)?.leftEdits;
+    }
+    if (this.#announced || this.effect.request !== undefined || this.info.continued) this.announce();
+    this.pass.append(
+      { type: 'step.finished', key: this.key, step: this.#announced ? undefined : this.info, ...outcome },
+      json,
+    );
+    this.#announced = true;
+    this.#unrecordedAttempt = false;
+    await this.pass.committed();
+    return json;
+  }
+
+  #recover(error: ErrorData) {
+    const { effect, failures } = this;
+    return effect.recover ? effect.recover(error, this) : backOff(failures.length, effect.options.retries ?? 0);
+  }
+
+  describe(thrown: unknown): ErrorData {
+    const error = this.pass.describe(thrown, 'STEP_FAILED');
+    const place = error.place ?? (this.effect.site && placeOf(this.effect.site));
+    return { ...error, place };
+  }
+
+  async #pause(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await this.unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, ms)))).finally(() =>
+      clearTimeout(timer),
+    );
+  }
+
+  #throwIfAborted(): void {
+    if (this.#abortReason) throw this.#abortReason;
+  }
+}
+
+function aborted(): CairnError {
+  return new CairnError('ABORTED', "The step's signal aborted it.");
+}
+
+function timedOut(ms: number): CairnError {
+  return new CairnError('TIMEOUT', `The attempt was ended after ${formatDuration(ms)}.`, {
+    hint: "If it needs longer, raise the step's `timeout`.",
+  });
+}

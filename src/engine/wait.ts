@@ -1,0 +1,61 @@
+import { MAX_TIMER_MS } from '../core/duration.ts';
+import type { Decision, Wait } from '../core/events.ts';
+import { digest } from '../core/key.ts';
+import type { Task } from './task.ts';
+
+export interface WaitRequest extends Partial<Omit<Wait, 'hash'>> {
+  kind: string;
+  /** Counts towards the hash without being shown. */
+  about?: unknown;
+}
+
+/**
+ * The wait primitive: holds a step until something outside settles it, for as many passes as that takes.
+ * Gives the decision, or `undefined` once `until` has passed.
+ */
+export async function waitOn(task: Task, { about, ...request }: WaitRequest): Promise<Decision | undefined> {
+  const { pass, key } = task;
+  const shown = pass.secrets.maskData({
+    label: task.info.label,
+    proposal: null,
+    choices: [],
+    schema: null,
+    ...request,
+  });
+  const hash = digest(pass.fingerprint([key, about, { ...shown, until: undefined }]));
+  task.append({ type: 'wait.opened', key, wait: { ...shown, hash } });
+  await task.unlessAborted(task.announced());
+
+  // The record has the deadline of the first time that it opened.
+  const wait = task.record.wait!;
+  const isOver = () => wait.decision !== undefined || (wait.until !== undefined && Date.now() >= wait.until);
+  if (isOver()) return wait.decision;
+  const watch = { wait, isOver, wake: () => {} };
+  const keepsNodeAlive = setInterval(() => {}, MAX_TIMER_MS);
+  try {
+    pass.watches.add(watch);
+    await task.idleUntil(new Promise<void>((resolve) => (watch.wake = resolve)));
+    return wait.decision;
+  } finally {
+    pass.watches.delete(watch);
+    clearInterval(keepsNodeAlive);
+  }
+}
+
+/** Lets many steps stand behind one wait. The first to arrive opens it, and each looks again when it is over. */
+export class SharedWait {
+  #open: Promise<unknown> | undefined;
+
+  async join(task: Task, open: () => Promise<unknown>): Promise<void> {
+    if (this.#open) return void (await task.idleUntil(this.#open));
+    const opened = open().finally(() => (this.#open = undefined));
+    this.#open = opened.catch(() => {});
+    await opened;
+  }
+}
+
+export interface Watch {
+  wait: Wait;
+  isOver(): boolean;
+  wake(): void;
+}

@@ -1,0 +1,63 @@
+import { basename, dirname, join, parse, resolve } from 'node:path';
+import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
+import type { Project } from '../core/project.ts';
+import { didYouMean } from '../core/suggest.ts';
+import { isFile, readText } from '../workspace/text-file.ts';
+import { claudeHomes, filesIn, foldersUp } from './claude/homes.ts';
+import { claudeMeta, isClaudeScript } from './claude/script.ts';
+import { declaredMeta, importedAs } from './module/scan.ts';
+import { parseFile } from './syntax.ts';
+
+export interface CatalogEntry {
+  name: string;
+  description: string | null;
+  file: string;
+  /** Why it cannot be run. */
+  error?: ErrorData;
+}
+
+export const SCRIPT_FILE = /(?<!\.d)\.m?[jt]s$/i;
+
+/** The workflows that can be run by name. The nearest of a name wins, and none of their code runs. */
+export function listWorkflows(project: Project): CatalogEntry[] {
+  const homes = [...foldersUp(project).map((dir) => ({ dir, prefix: '' })), ...claudeHomes(project)];
+  const entries = new Map<string, CatalogEntry>();
+  for (const { dir, prefix } of homes) {
+    for (const entry of filesIn(join(dir, 'workflows'), SCRIPT_FILE).flatMap(describeFile)) {
+      const name = prefix + entry.name;
+      if (!entries.has(name)) entries.set(name, { ...entry, name });
+    }
+  }
+  return [...entries.values()];
+}
+
+/** The file of a workflow, given by its path or its name. */
+export function findWorkflow(reference: string, project: Project): string {
+  const path = resolve(project.cwd, reference);
+  if (isFile(path)) return path;
+  const entries = listWorkflows(project);
+  const wanted = reference.toLowerCase();
+  const found =
+    entries.find(({ name }) => name === reference) ??
+    entries.find(({ name, file }) => name.toLowerCase() === wanted || parse(file).name.toLowerCase() === wanted);
+  if (found) return found.file;
+
+  const neighbours = filesIn(dirname(path), SCRIPT_FILE).map((file) => join(dirname(reference), basename(file)));
+  throw new CairnError('UNKNOWN_WORKFLOW', `There is no file or workflow "${reference}".`, {
+    hint: `${didYouMean(reference, [...entries.map(({ name }) => name), ...neighbours])}\`cairn list\` shows the workflows that have a name.`,
+  });
+}
+
+function describeFile(file: string): CatalogEntry[] {
+  const stem = parse(file).name;
+  try {
+    const parsed = parseFile(file, readText(file));
+    const meta = isClaudeScript(parsed) ? claudeMeta(parsed) : declaredMeta(parsed);
+    if (!meta && !importedAs(parsed, 'cairnflow/script', 'agent')) return [];
+    return [
+      { name: String(meta?.name ?? stem), description: meta?.description ? String(meta.description) : null, file },
+    ];
+  } catch (error) {
+    return [{ name: stem, description: null, file, error: toErrorData(error) }];
+  }
+}

@@ -1,0 +1,56 @@
+import { resolve } from 'node:path';
+import { CairnError } from '../core/errors.ts';
+import type { Project } from '../core/project.ts';
+import type { LoadedWorkflow } from '../core/workflow.ts';
+import { Branch } from '../engine/branch.ts';
+import { sourceEvent } from '../engine/claim.ts';
+import { perPass } from '../engine/pass.ts';
+import { call } from '../steps/call.ts';
+import { findWorkflow, SCRIPT_FILE } from './catalog.ts';
+import type { ChildCaller } from './claude/globals.ts';
+import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
+import { loadModule } from './module/load.ts';
+import { SourceFiles } from './source-files.ts';
+import { storedFiles } from './stored-source.ts';
+import { parseFile } from './syntax.ts';
+
+/** Loads a file of any format into a workflow. */
+export async function loadWorkflow(file: string, files: SourceFiles): Promise<LoadedWorkflow> {
+  if (!SCRIPT_FILE.test(file)) {
+    throw new CairnError('LOAD_FAILED', `${file} is not a kind of file that Cairn runs.`, {
+      hint: 'Give a .ts, .mts, .js or .mjs file.',
+    });
+  }
+  const parsed = parseFile(file, files.read(file));
+  const loaded = isClaudeScript(parsed) ? loadClaudeScript(parsed, callByName) : await loadModule(parsed, files);
+  return { ...loaded, source: files.source };
+}
+
+export async function openWorkflow(reference: string, project: Project): Promise<LoadedWorkflow & { file: string }> {
+  const file = findWorkflow(reference, project);
+  return { ...(await loadWorkflow(file, new SourceFiles(project.root))), file };
+}
+
+const childrenOf = perPass(() => new Map<string, Promise<LoadedWorkflow>>());
+
+/** Runs another file as a child. Its source is journaled like that of its parent. */
+const callByName: ChildCaller = async (reference, input) => {
+  const { pass, setting } = Branch.current('workflow()');
+  const { project, journal, history, secrets } = pass;
+  const cwd = setting.workspace.dir;
+  const file =
+    typeof reference === 'string' ? findWorkflow(reference, { ...project, cwd }) : resolve(cwd, reference.scriptPath);
+
+  const loadChild = async () => {
+    const name = new SourceFiles(project.root).nameOf(file);
+    const stored = history.reason === 'continue' ? storedFiles(journal, history, secrets, name) : undefined;
+    const loaded = await loadWorkflow(file, new SourceFiles(project.root, stored));
+    if (history.sources.get(name)?.hash !== loaded.source.hash)
+      pass.append(...sourceEvent(name, loaded.source, secrets));
+    await pass.committed();
+    return loaded;
+  };
+  const children = childrenOf(pass);
+  if (!children.has(file)) children.set(file, loadChild());
+  return call((await children.get(file)!).workflow, input);
+};

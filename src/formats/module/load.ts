@@ -1,0 +1,45 @@
+import { parse } from 'node:path';
+import { CairnError } from '../../core/errors.ts';
+import { isWorkflow, type LoadedWorkflow, type Workflow } from '../../core/workflow.ts';
+import { plainScript } from '../plain-script.ts';
+import type { SourceFiles } from '../source-files.ts';
+import type { ParsedFile } from '../syntax.ts';
+import { readGraph } from './graph.ts';
+import { explainImportError, importGraph } from './import.ts';
+import { hasExports, plannedCalls } from './scan.ts';
+
+/** A TypeScript or JavaScript module: one that exports a workflow, or a plain script on `cairnflow/script`. */
+export async function loadModule(entry: ParsedFile, files: SourceFiles): Promise<Omit<LoadedWorkflow, 'source'>> {
+  const modules = readGraph(entry, files);
+  const usesScript = [...modules.values()].some(({ imports }) =>
+    imports.some(({ specifier }) => specifier === 'cairnflow/script'),
+  );
+  if (usesScript && !hasExports(entry, 'ExportDefault')) {
+    const workflow = plainScript(entry.file, ({ argv = [] }) => {
+      process.argv = [process.execPath, entry.file, ...argv];
+      return importGraph(modules, { asMain: true });
+    });
+    return { workflow, takesArguments: true };
+  }
+  if (!hasExports(entry)) throw noWorkflow(entry.file);
+
+  const exports = await importGraph(modules).catch((error: unknown) => {
+    throw explainImportError(error, modules);
+  });
+  return { workflow: pickWorkflow(exports, entry.file), calls: [...modules.values()].flatMap(plannedCalls) };
+}
+
+function pickWorkflow({ default: main, ...named }: Record<string, unknown>, file: string): Workflow {
+  if (isWorkflow(main)) return main;
+  if (typeof main === 'function') return { meta: { name: parse(file).name }, run: main as Workflow['run'] };
+  const [only, ...others] = Object.values(named).filter(isWorkflow);
+  if (only && others.length === 0) return only;
+  throw noWorkflow(file);
+}
+
+function noWorkflow(file: string): CairnError {
+  return new CairnError('LOAD_FAILED', 'The file has no workflow as its default export.', {
+    place: `${file}:1:1`,
+    hint: "Write `export default workflow({ name: 'review' }, async () => { ... })`, or start from `cairn init`.",
+  });
+}

@@ -1,0 +1,36 @@
+import { relative } from 'node:path';
+import { canonical, digest } from '../core/key.ts';
+import type { Source } from '../core/workflow.ts';
+import { isFile, readText } from '../workspace/text-file.ts';
+
+const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
+
+/** Reads the files of a workflow and remembers them, so that the journal can hold exactly what ran. */
+export class SourceFiles {
+  readonly #root: string;
+  readonly #stored: Record<string, string> | undefined;
+  readonly #read: Record<string, string> = {};
+
+  /** With `stored`, the files come from the journal and the disk is not asked. */
+  constructor(root: string, stored?: Record<string, string>) {
+    this.#root = root;
+    this.#stored = stored;
+  }
+
+  has(file: string): boolean {
+    return this.#stored ? Object.hasOwn(this.#stored, this.nameOf(file)) : isFile(file);
+  }
+
+  read(file: string): string {
+    const name = this.nameOf(file);
+    return (this.#read[name] ??= this.#stored?.[name] ?? readText(file, MAX_SOURCE_BYTES));
+  }
+
+  nameOf(file: string): string {
+    return relative(this.#root, file).replaceAll('\\', '/');
+  }
+
+  get source(): Source {
+    return { hash: digest(canonical(this.#read)), files: this.#read };
+  }
+}

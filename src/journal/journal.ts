@@ -1,0 +1,163 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunEvent, StoredEvent } from '../core/events.ts';
+import { History } from '../core/history.ts';
+import type { Summary } from '../core/summary.ts';
+import { Database } from './database.ts';
+import { isAlive, type Owner } from './owner.ts';
+
+/** The index entry of a run. Everything else about it is in its events. */
+export interface Run {
+  number: number;
+  id: string;
+  createdAt: number;
+  activeAt: number;
+  /** Absent when no living process drives it. */
+  owner: Owner | undefined;
+  /** What its events add up to, less the output. Kept only while nothing has happened since its last pass. */
+  summary: Summary | undefined;
+}
+
+interface RunRow {
+  number: number;
+  id: string;
+  created_at: number;
+  active_at: number;
+  owner: string | null;
+  summary: string | null;
+}
+
+const PAGE_SIZE = 2000;
+
+/** The append-only events of all runs. Methods that write belong inside `database.transaction`. */
+export class Journal {
+  readonly database: Database;
+  readonly #stateDir: string;
+
+  static exists(stateDir: string): boolean {
+    return existsSync(Database.fileIn(stateDir));
+  }
+
+  static async open(stateDir: string): Promise<Journal> {
+    return new Journal(await Database.open(stateDir), stateDir);
+  }
+
+  private constructor(database: Database, stateDir: string) {
+    this.database = database;
+    this.#stateDir = stateDir;
+  }
+
+  run(id: string): Run | undefined {
+    return this.#runs('WHERE id = ?', id)[0];
+  }
+
+  /** Newest first. */
+  runs({ prefix = '', limit = -1 }: { prefix?: string; limit?: number } = {}): Run[] {
+    return this.#runs('WHERE substr(id, 1, length(?1)) = ?1 ORDER BY number DESC LIMIT ?2', prefix, limit);
+  }
+
+  /** For logs and whatever else of a run is not an event. */
+  dirOf(run: Run): string {
+    return join(this.#stateDir, 'runs', String(run.number));
+  }
+
+  *events(run: Run, afterSeq = 0): Generator<StoredEvent> {
+    // Joining a page in SQL and parsing it once is three times as fast as fetching its rows.
+    const sql = `SELECT '[' || group_concat('{"seq":' || seq || ',"at":' || at || ',' || substr(data, 2)) || ']' AS page
+                 FROM (SELECT seq, at, data FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_SIZE})`;
+    for (let after = afterSeq; ;) {
+      const { page } = this.database.get<{ page: string | null }>(sql, run.number, after)!;
+      if (page === null) return;
+      const events: StoredEvent[] = JSON.parse(page);
+      after = events.at(-1)!.seq;
+      yield* events;
+    }
+  }
+
+  history(run: Run): History {
+    return new History(this.events(run));
+  }
+
+  /** The JSON text that lies beside an event. */
+  value(seq: number): string | undefined {
+    return (
+      this.database.get<{ value: string | null }>('SELECT value FROM events WHERE seq = ?', seq)?.value ?? undefined
+    );
+  }
+
+  lastOutput(run: Run): string | undefined {
+    const sql = "SELECT value FROM events WHERE run = ? AND data ->> 'type' = 'pass.ended' ORDER BY seq DESC LIMIT 1";
+    return this.database.get<{ value: string | null }>(sql, run.number)?.value ?? undefined;
+  }
+
+  lastSeq(run: Run): number {
+    return (
+      this.database.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM events WHERE run = ?', run.number)!.seq ??
+      0
+    );
+  }
+
+  createRun(id: string): Run {
+    this.database.run('INSERT INTO runs (id, created_at, active_at) VALUES (?1, ?2, ?2)', id, Date.now());
+    return this.run(id)!;
+  }
+
+  append(run: Run, event: RunEvent, value?: string, at = Date.now()): StoredEvent {
+    const sql = 'INSERT INTO events (run, at, data, value) VALUES (?, ?, ?, ?)';
+    const seq = this.database.run(sql, run.number, at, JSON.stringify(event), value ?? null);
+    return { ...event, seq, at };
+  }
+
+  /** Setting the same owner again is its heartbeat. */
+  setOwner(run: Run, owner: Owner | undefined): void {
+    const sql = 'UPDATE runs SET owner = ?, active_at = ?, summary = NULL WHERE number = ?';
+    this.database.run(sql, owner ? JSON.stringify(owner) : null, Date.now(), run.number);
+  }
+
+  isOwnedBy(run: Run, owner: Owner): boolean {
+    return (
+      this.database.get("SELECT 1 FROM runs WHERE number = ? AND owner ->> 'token' = ?", run.number, owner.token) !==
+      undefined
+    );
+  }
+
+  keepSummary(run: Run, summary: Summary | undefined): void {
+    const json = summary ? JSON.stringify({ ...summary, output: null }) : null;
+    this.database.run('UPDATE runs SET summary = ? WHERE number = ?', json, run.number);
+  }
+
+  damagedValues(run: Run): number[] {
+    const sql = 'SELECT seq FROM events WHERE run = ? AND value IS NOT NULL AND NOT json_valid(value)';
+    return this.database.all<{ seq: number }>(sql, run.number).map(({ seq }) => seq);
+  }
+
+  /** Has a transaction of its own, and spares a run that was taken up since it was read. */
+  async remove(run: Run): Promise<boolean> {
+    const isRemoved = await this.database.transaction(() => {
+      if (this.run(run.id)?.activeAt !== run.activeAt) return false;
+      this.database.run('DELETE FROM events WHERE run = ?', run.number);
+      this.database.run('DELETE FROM runs WHERE number = ?', run.number);
+      return true;
+    });
+    if (isRemoved) rmSync(this.dirOf(run), { recursive: true, force: true });
+    return isRemoved;
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  #runs(clauses: string, ...parameters: (string | number)[]): Run[] {
+    return this.database.all<RunRow>(`SELECT * FROM runs ${clauses}`, ...parameters).map((row) => {
+      const owner: Owner | null = JSON.parse(row.owner ?? 'null');
+      return {
+        number: row.number,
+        id: row.id,
+        createdAt: row.created_at,
+        activeAt: row.active_at,
+        owner: owner && isAlive(owner, row.active_at) ? owner : undefined,
+        summary: row.summary === null ? undefined : JSON.parse(row.summary),
+      };
+    });
+  }
+}

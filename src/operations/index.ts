@@ -1,0 +1,28 @@
+import { cancel, wait } from './control.ts';
+import { reconcile } from './decisions.ts';
+import { init } from './init.ts';
+import { list, show, status, steps } from './inspect.ts';
+import { logs } from './logs.ts';
+import { resume, run } from './running.ts';
+import { gc, stateCheck } from './upkeep.ts';
+
+/** Everything that a user can do. */
+export const operations = {
+  init,
+  run,
+  resume,
+  status,
+  steps,
+  show,
+  logs,
+  wait,
+  cancel,
+  reconcile,
+  list,
+  gc,
+  stateCheck,
+};
+
+export type Operations = typeof operations;
+export type OperationName = keyof Operations;
+export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Operations[Name]['handle']>>;

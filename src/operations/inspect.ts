@@ -1,0 +1,118 @@
+import { CairnError, hasCode } from '../core/errors.ts';
+import { fromJsonText } from '../core/result.ts';
+import type { Summary } from '../core/summary.ts';
+import { currentSteps, STEP_STATUSES, type StepView, viewStep } from '../reports/step-view.ts';
+import type { Context } from './context.ts';
+import { briefSummaryOf, findRun, findStep, type Found, observe, RUN_FIELD, STEP_FIELD, summaryOf } from './find.ts';
+import { operation } from './operation.ts';
+
+export type RunListing = Summary & { createdAt: string };
+
+export const status = operation({
+  summary: 'Show where a run stands, or list the runs.',
+  fields: {
+    run: RUN_FIELD,
+    limit: { type: 'integer', minimum: 1, description: 'How many of the newest runs to list (default 50).' },
+  },
+  positional: ['run'],
+  async handle({ run, limit = 50 }, { store }): Promise<Summary | RunListing[]> {
+    if (run !== undefined) return summaryOf(await findRun(store, run));
+    const journal = await store.journalIfAny();
+    return (
+      journal?.runs({ limit }).map((each) => ({
+        ...briefSummaryOf({ journal, run: each }),
+        createdAt: new Date(each.createdAt).toISOString(),
+      })) ?? []
+    );
+  },
+});
+
+export const steps = operation({
+  summary: 'List the steps of a run.',
+  fields: {
+    run: RUN_FIELD,
+    status: { type: 'string', enum: STEP_STATUSES, description: 'Only the steps with this status.' },
+    all: { type: 'boolean', description: 'Also those that the workflow no longer asks for.' },
+  },
+  positional: ['run'],
+  required: ['run'],
+  async handle({ run, status: wanted, all }, { store }): Promise<StepView[]> {
+    const history = observe(await findRun(store, run));
+    const views = (all ? [...history.steps.values()] : currentSteps(history)).map((step) => viewStep(step, history));
+    return wanted ? views.filter((view) => view.status === wanted) : views;
+  },
+});
+
+export const show = operation({
+  summary: 'Show a step with its request, attempts and result, a run with its input and options, or a workflow.',
+  fields: { subject: { type: 'string', description: 'A run, or a workflow by file or name.' }, step: STEP_FIELD },
+  positional: ['subject', 'step'],
+  required: ['subject'],
+  async handle({ subject, step }, context) {
+    if (step !== undefined) return showStep(await findRun(context.store, subject), step);
+    const found = await findRun(context.store, subject).catch((error: unknown) => {
+      if (hasCode(error, 'UNKNOWN_RUN')) return error as CairnError;
+      throw error;
+    });
+    return found instanceof CairnError ? showWorkflow(subject, context, found) : showRun(found);
+  },
+});
+
+export const list = operation({
+  summary: 'List the workflows that can be run by name.',
+  fields: {},
+  async handle(_input, { store }) {
+    return (await import('../formats/catalog.ts')).listWorkflows(await store.project());
+  },
+});
+
+function showRun(found: Found) {
+  const { created, options, pass, sources } = observe(found);
+  const input = fromJsonText(found.journal.value(created!.seq)) ?? null;
+  return {
+    ...summaryOf(found),
+    version: created!.version ?? null,
+    input,
+    options,
+    passes: pass,
+    sourceHash: sources.get('')!.hash,
+  };
+}
+
+function showStep(found: Found, reference: string) {
+  const { journal, run } = found;
+  const history = observe(found);
+  const step = findStep(run, history, reference);
+  const events = [...journal.events(run)].filter((event) => 'key' in event && event.key === step.key);
+  const valueAt = (seq: number | undefined) => (seq === undefined ? null : (fromJsonText(journal.value(seq)) ?? null));
+  return {
+    ...viewStep(step, history),
+    request: valueAt(events.findLast(({ type }) => type === 'step.asked')?.seq),
+    result: valueAt(step.result?.seq),
+    failedAttempts: events.flatMap((event) => ('error' in event && event.error ? [event.error] : [])),
+    wait: step.wait ?? null,
+  };
+}
+
+async function showWorkflow(reference: string, { store }: Context, unknownRun: CairnError) {
+  const [{ openWorkflow }, { toJsonSchema }] = await Promise.all([
+    import('../formats/load.ts'),
+    import('../core/schema/json-schema.ts'),
+  ]);
+  const { file, workflow } = await openWorkflow(reference, await store.project()).catch((error: unknown) => {
+    if (!hasCode(error, 'UNKNOWN_WORKFLOW')) throw error;
+    throw new CairnError('UNKNOWN_RUN', `There is no run or workflow "${reference}".`, {
+      hint: `${unknownRun.hint} ${Object(error).hint}`,
+    });
+  });
+  const { name, version = null, description = null, phases = [], input, output } = workflow.meta;
+  return {
+    name,
+    version,
+    description,
+    file,
+    phases,
+    input: input ? toJsonSchema(input) : null,
+    output: output ? toJsonSchema(output) : null,
+  };
+}

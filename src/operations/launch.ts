@@ -1,0 +1,187 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { isAbsolute, relative, resolve } from 'node:path';
+import { CairnError } from '../core/errors.ts';
+import type { PassReason, RunOptions } from '../core/events.ts';
+import { History } from '../core/history.ts';
+import { canonical, digest, withUnixNewlines } from '../core/key.ts';
+import type { Project } from '../core/project.ts';
+import { fromJsonText, toJsonText } from '../core/result.ts';
+import type { LoadedWorkflow, Workflow } from '../core/workflow.ts';
+import { alreadyRunning, refuseCancelled } from '../engine/claim.ts';
+import { Drive, type DriveRequest } from '../engine/drive.ts';
+import { checkInput } from '../engine/invoke.ts';
+import { storedFiles, storedValue } from '../formats/stored-source.ts';
+import { Secrets } from '../process/secrets.ts';
+import type { Context } from './context.ts';
+import type { Found } from './find.ts';
+import { prepare } from './prepare.ts';
+
+/** A request to start a run or to take one up again. It is plain data, so that a background process can be sent it. */
+export interface Launch {
+  id: string;
+  /** A file or name. Without it, the run's own. */
+  workflow?: string;
+  input?: unknown;
+  /** Words from the command line, and the flags that they might be misspellings of. */
+  words?: { given: string[]; flags: string[] };
+  options: RunOptions;
+  /** It continues by itself, after a wait. */
+  unattended?: boolean;
+  redo?: string[];
+  keepAll?: boolean;
+}
+
+type Earlier = Found & { history: History };
+
+export async function launch(request: Launch, context: Context): Promise<Drive> {
+  const plan = await planLaunch(request, context);
+  const drive = await Drive.start(plan);
+  context.onDrive?.(drive, plan.workflow);
+  return drive;
+}
+
+/** Checks all that can be checked. Until this has passed, nothing runs and nothing is stored. */
+export async function planLaunch(request: Launch, context: Context): Promise<DriveRequest> {
+  const { id, words } = request;
+  const project = await context.store.project();
+  const secrets = new Secrets(project.env);
+  const earlier = await findEarlier(id, context);
+  const history = earlier?.history ?? new History();
+  const reason: PassReason = earlier ? (request.unattended ? 'continue' : 'resume') : 'start';
+
+  const { loaded, file } = await load(request, context, project, earlier, secrets);
+  const { workflow, source } = loaded;
+  const options = { ...withAgentChange(request.options, history.options), file };
+  if (!earlier) options.cwd = relative(project.root, project.cwd) || undefined;
+
+  let given = request.input;
+  if (words && loaded.takesArguments) options.argv = words.given;
+  else if (words) given = (await import('./input.ts')).withArguments(given, words.given, loaded, words.flags);
+  const inputJson = toJsonText(given, 'input', { exact: false });
+  const rawInput = earlier ? sameInput(earlier, workflow.meta.name, file, inputJson, secrets) : fromJsonText(inputJson);
+  const input = await checkInput(workflow, rawInput).catch((error: CairnError) => {
+    throw Object.assign(error, { place: error.place ?? (file && resolve(project.root, file)) });
+  });
+
+  const notices = await checkAgents(project, { ...history.options, ...options }, loaded, reason);
+  const redo = earlier && request.redo && (await import('./redo.ts')).matchRedo(earlier.run, history, request.redo);
+  const { dedicated, observer } = context;
+  return {
+    project,
+    secrets,
+    id,
+    history,
+    reason,
+    options,
+    redo,
+    keepAll: request.keepAll,
+    dedicated,
+    observer,
+    workflow,
+    meta: workflow.meta,
+    source,
+    input,
+    inputJson,
+    journal: await context.store.journal(),
+    prepare: (pass) => prepare(pass, notices),
+  };
+}
+
+async function findEarlier(id: string, { store }: Context): Promise<Earlier | undefined> {
+  const journal = await store.journalIfAny();
+  const run = journal?.run(id);
+  if (!journal || !run) return undefined;
+  if (run.owner) throw alreadyRunning(run);
+  const history = journal.history(run);
+  refuseCancelled(run, history);
+  return { journal, run, history };
+}
+
+async function load(
+  request: Launch,
+  context: Context,
+  project: Project,
+  earlier: Earlier | undefined,
+  secrets: Secrets,
+) {
+  const handedIn = request.workflow === undefined ? context.workflows?.get(request.id) : undefined;
+  if (handedIn) return { loaded: fromProgram(handedIn), file: request.options.file };
+
+  const ownFile = earlier?.history.options.file;
+  if (request.workflow === undefined && ownFile === undefined) {
+    throw new CairnError('NO_SOURCE', `Run ${request.id} was started by a program, which alone has its workflow.`, {
+      hint: `Run that program again, or name the workflow's file: \`cairn run FILE --id ${request.id}\`.`,
+    });
+  }
+  const [{ findWorkflow }, { loadWorkflow }, { SourceFiles }] = await Promise.all([
+    import('../formats/catalog.ts'),
+    import('../formats/load.ts'),
+    import('../formats/source-files.ts'),
+  ]);
+  const path =
+    request.workflow === undefined ? resolve(project.root, ownFile!) : findWorkflow(request.workflow, project);
+  const stored = earlier && request.unattended ? storedFiles(earlier.journal, earlier.history, secrets, '') : undefined;
+  if (!stored && !existsSync(path)) {
+    throw new CairnError('NO_SOURCE', `The workflow of run ${request.id} is no longer at ${path}.`, {
+      hint: `Restore it, or give its new place: \`cairn run FILE --id ${request.id}\`.`,
+    });
+  }
+  return {
+    loaded: await loadWorkflow(path, new SourceFiles(project.root, stored)),
+    file: inProject(project.root, path),
+  };
+}
+
+/** A path that holds if the project is moved. */
+export function inProject(root: string, path: string): string {
+  const inside = relative(root, path);
+  return inside.startsWith('..') || isAbsolute(inside) ? path : inside.replaceAll('\\', '/');
+}
+
+function fromProgram(workflow: Workflow): LoadedWorkflow {
+  const { definedIn, run } = workflow;
+  const text = definedIn !== undefined && existsSync(definedIn) ? readFileSync(definedIn, 'utf8') : '';
+  return { workflow, source: { hash: digest(canonical([text, run], withUnixNewlines)) } };
+}
+
+/** Naming an agent ends a simulation, and drops a model that was chosen for another agent. */
+function withAgentChange(changes: RunOptions, earlier: RunOptions): RunOptions {
+  if (changes.agent === undefined) return changes;
+  const keepsModel = earlier.agent === undefined || earlier.agent === changes.agent;
+  return { mock: undefined, ...(keepsModel ? {} : { model: undefined }), ...changes };
+}
+
+function sameInput(
+  { journal, run, history }: Earlier,
+  name: string,
+  file: string | undefined,
+  inputJson: string | undefined,
+  secrets: Secrets,
+): unknown {
+  const conflict = (what: string) =>
+    new CairnError('RUN_CONFLICT', `Run ${run.id} exists, with ${what}.`, {
+      hint: `Choose another id, or take that run up with \`cairn resume ${run.id}\`.`,
+    });
+  const stored = storedValue(journal, history.created!, secrets);
+  // A workflow may be renamed or moved. One that is both is another workflow.
+  const isSameFile = file !== undefined && file === history.options.file;
+  if (name !== history.workflow && !isSameFile) throw conflict(`the workflow ${history.workflow}`);
+  if (inputJson !== undefined && canonical(fromJsonText(inputJson)) !== canonical(stored))
+    throw conflict('other input');
+  return stored;
+}
+
+/** Gives what a person should be told about the agents before they start. */
+async function checkAgents(
+  project: Project,
+  options: RunOptions,
+  { calls = [] }: LoadedWorkflow,
+  reason: PassReason,
+): Promise<string[]> {
+  const { env, config } = project;
+  // A run of plain functions should not pay for loading the agents.
+  if (calls.length === 0 && !options.agent && !env.CAIRN_AGENT && !env.CAIRN_STEP && !config.requiredEnv) return [];
+  return (await import('../steps/agent/preflight.ts')).preflight(project, options, calls, {
+    isNew: reason === 'start',
+  });
+}

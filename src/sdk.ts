@@ -1,0 +1,85 @@
+import type { Summary } from './core/summary.ts';
+import { isWorkflow, type Workflow } from './core/workflow.ts';
+import type { Drive } from './engine/drive.ts';
+import type { Observer } from './engine/pass.ts';
+import { type Context, Store, type StoreOptions } from './operations/context.ts';
+import { type OperationName, type Operations, operations } from './operations/index.ts';
+import type { RunListing } from './operations/inspect.ts';
+import { execute, type Operation } from './operations/operation.ts';
+import { newRunId, type Preview } from './operations/running.ts';
+
+export interface CairnOptions extends StoreOptions, Omit<Observer, 'staysOpen'> {}
+
+type Optional<T> = {} extends T ? [options?: T] : [options: T];
+type Method<Op> =
+  Op extends Operation<infer Input, infer Result, infer Subject>
+    ? [Subject] extends [never]
+      ? (...options: Optional<Input>) => Promise<Result>
+      : (subject: Input[Subject & keyof Input], ...options: Optional<Omit<Input, Subject>>) => Promise<Result>
+    : never;
+type OptionsOf<Name extends OperationName> = NonNullable<Parameters<Method<Operations[Name]>>[1]>;
+
+/** Every operation as a method: what it acts on comes first, then its options. */
+export type Cairn = { [Name in Exclude<OperationName, 'run' | 'resume' | 'status'>]: Method<Operations[Name]> } & {
+  run<Input, Output>(
+    workflow: Workflow<Input, Output> | string,
+    options?: Omit<OptionsOf<'run'>, 'input'> & { input?: Input },
+  ): Promise<Summary<Output>>;
+  resume(run: string, options: OptionsOf<'resume'> & { dryRun: true }): Promise<Preview>;
+  resume(run: string, options?: OptionsOf<'resume'>): Promise<Summary>;
+  status(run: string): Promise<Summary>;
+  status(run?: undefined, options?: OptionsOf<'status'>): Promise<RunListing[]>;
+  /** Interrupts the runs that this instance drives, waits for their processes to end, and closes the journal. */
+  close(): Promise<void>;
+};
+
+export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnOptions = {}): Promise<Cairn> {
+  const closing = new AbortController();
+  const drives = new Set<Drive>();
+  const pending = new Set<Promise<unknown>>();
+  const workflows = new Map<string, Workflow>();
+  const context: Context = {
+    store: new Store(storeOptions),
+    observer: { onEvent, onActivity },
+    signal: closing.signal,
+    workflows,
+    onDrive(drive) {
+      drives.add(drive);
+      void track(drive.summary)
+        .finally(() => drives.delete(drive))
+        .catch(() => {});
+      if (closing.signal.aborted) drive.interrupt();
+    },
+  };
+
+  async function track<T>(work: Promise<T>): Promise<T> {
+    pending.add(work);
+    return work.finally(() => pending.delete(work));
+  }
+
+  const method = (name: string, operation: Operation) => async (first?: unknown, options?: object) => {
+    closing.signal.throwIfAborted();
+    const [subject] = operation.positional;
+    return track(
+      execute(name, operation, subject ? { ...options, [subject]: first } : { ...(first as object) }, context),
+    );
+  };
+  const methods = Object.fromEntries(
+    Object.entries(operations).map(([name, operation]) => [name, method(name, operation)]),
+  );
+
+  return {
+    ...methods,
+    async run(workflow: unknown, { id = newRunId(), ...options }: { id?: string } = {}) {
+      if (!isWorkflow(workflow)) return methods.run!(workflow, { ...options, id });
+      workflows.set(id, workflow);
+      return methods.run!(workflow.meta.name, { ...options, id });
+    },
+    async close() {
+      closing.abort(new Error('This Cairn has been closed. Open another with openCairn().'));
+      for (const drive of drives) drive.interrupt();
+      while (pending.size > 0) await Promise.allSettled(pending);
+      await context.store.close();
+    },
+  } as Cairn;
+}

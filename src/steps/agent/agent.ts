@@ -1,0 +1,122 @@
+import { customAgent, isSimulated } from '../../agents/registry.ts';
+import { CairnError } from '../../core/errors.ts';
+import type { StepRecord } from '../../core/history.ts';
+import { checkSchema } from '../../core/schema/check-schema.ts';
+import { isStandardSchema, toJsonSchema } from '../../core/schema/json-schema.ts';
+import type { Infer, Schema } from '../../core/schema/types.ts';
+import { validate } from '../../core/schema/validate.ts';
+import { excerpt } from '../../core/text.ts';
+import { Branch } from '../../engine/branch.ts';
+import { expect } from '../../engine/options.ts';
+import type { Pass } from '../../engine/pass.ts';
+import { perform } from '../../engine/perform.ts';
+import { declareEnv, withDefaultTimeout } from '../process-options.ts';
+import { AgentCall } from './call.ts';
+import type { Question } from './dialogue.ts';
+import { namedDefault } from './installed.ts';
+import { type AgentOptions, checkAgentOptions } from './options.ts';
+import { loadSkill } from './skills.ts';
+
+/** What other steps that are built on an agent call may add to it. */
+export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited'>> {
+  /** Joins the identity. */
+  after?: unknown;
+  lenient?: boolean;
+  /** Hears of the answer as it was stored, just before the workflow does. */
+  onAnswer?(stored: unknown, record: StepRecord): void;
+}
+
+/** Gives the final text, or with `schema` the validated value. Throws if the call fails. */
+export function agent<const S extends Schema>(prompt: string, options: AgentOptions & { schema: S }): Promise<Infer<S>>;
+export function agent(prompt: string, options?: AgentOptions & { schema?: undefined }): Promise<string>;
+export function agent(prompt: string, options?: AgentOptions): Promise<unknown>;
+export async function agent(prompt: string, options: AgentOptions = {}): Promise<unknown> {
+  return await askAgent(prompt, options);
+}
+
+export function askAgent(prompt: string, options: AgentOptions, extras: Extras = {}): Promise<unknown> {
+  const branch = Branch.current('agent()');
+  const {
+    pass,
+    setting: { workspace },
+  } = branch;
+  const { config } = pass.project;
+  expect(typeof prompt === 'string' && /\S/.test(prompt), 'The prompt', 'a text that is not blank', prompt);
+  checkAgentOptions(options, config);
+
+  const { using, model, effort, system, mcp, sandbox, instructions } = options;
+  const schema = options.schema ? { given: options.schema, json: toJsonSchema(options.schema) } : undefined;
+  if (schema) checkSchema(schema.json);
+  const skills = options.skills?.map((reference) => loadSkill(pass, reference));
+  const settings = { model, effort, system, mcp, sandbox, instructions, skills };
+  const simulated =
+    pass.history.options.mock ||
+    isSimulated([using ?? namedDefault(pass.history.options, pass.project)].flat()[0], config);
+  for (const server of Object.values(mcp ?? {})) declareEnv(pass, 'url' in server ? server.headers : server.env);
+  const env = declareEnv(pass, options.env);
+
+  const question = { prompt, schema, earlier: extras.earlier ?? [], inherited: extras.inherited };
+  let call: AgentCall | undefined;
+  return perform(branch, {
+    kind: 'agent',
+    identity: {
+      ...settings,
+      prompt,
+      env,
+      simulated,
+      using: namedAgents(pass, using),
+      schema: schema?.json,
+      skills: skills?.map(({ hash }) => hash),
+      after: extras.after,
+    },
+    title: excerpt(pass.secrets.mask(prompt)),
+    request: {
+      prompt,
+      using,
+      model,
+      effort,
+      system,
+      sandbox,
+      schema: schema?.json,
+      skills: skills?.map(({ name }) => name),
+    },
+    options: withDefaultTimeout(pass, options),
+    site: new Error(),
+    simulated,
+    external: true,
+    files: { workspace, readOnly: simulated || sandbox === 'readonly' || sandbox === 'locked-down' },
+    resultSchema: (schema?.json ?? { type: 'string', default: '' }) as {},
+    // Its edits are in the files, and making them again would make them twice.
+    isStale: (since, record) => since.files && !record.result!.wrote,
+    admit: (task) =>
+      (call ??= new AgentCall(task, { question, options, settings, lenient: extras.lenient === true })).admit(),
+    run: () => call!.attempt(),
+    recover: (error) => call?.recover(error),
+    read(stored, record) {
+      extras.onAnswer?.(stored, record);
+      return schema && isStandardSchema(schema.given) ? applySchema(schema.given, stored, record) : stored;
+    },
+  });
+}
+
+/** A custom agent counts by what it stands for, so that editing its entry is like editing the step. */
+function namedAgents({ project }: Pass, using: AgentOptions['using']): unknown[] | undefined {
+  if (using === undefined) return undefined;
+  return [using].flat().map((name) => {
+    const custom = customAgent(name, project.config);
+    return custom ? [custom.using ?? name, custom.model, custom.effort, custom.system] : name;
+  });
+}
+
+async function applySchema(schema: Schema, stored: unknown, { key }: StepRecord): Promise<unknown> {
+  const checked = await validate(schema, stored);
+  if ('value' in checked) return checked.value;
+  throw new CairnError(
+    'INVALID_OUTPUT',
+    `The recorded answer no longer fits its schema: ${checked.problems.join('; ')}`,
+    {
+      stepKey: key,
+      hint: 'A resume asks the agent again.',
+    },
+  );
+}

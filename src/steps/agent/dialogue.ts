@@ -1,0 +1,121 @@
+import type { Agent, AgentEvent, Settings, Turn } from '../../agents/agent.ts';
+import { CairnError, hasCode } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
+import { isStandardSchema } from '../../core/schema/json-schema.ts';
+import type { JsonSchema, Schema } from '../../core/schema/types.ts';
+import { excerpt } from '../../core/text.ts';
+import { addUsage, NO_USAGE } from '../../core/usage.ts';
+import type { Task } from '../../engine/task.ts';
+import { runTurn, type Site } from '../../executors/local.ts';
+import { continuationPrompt, type Exchange, repairPrompt, withSchema, withTranscript } from './prompts.ts';
+
+/** Above this, a task that the agent has visibly begun is not said again when it continues. */
+const REPEATED_PROMPT_LENGTH = 20_000;
+const KEPT_ANSWER_LENGTH = 200_000;
+const MAX_DENIALS = 50;
+
+/** Where a call stands, as journaled for its next attempt and for the next turn of its conversation. */
+export interface Checkpoint {
+  agent: string;
+  session?: Turn['session'];
+  /** The result, by its place in the journal, of the turn whose session this one went on in. */
+  after?: number;
+  /** The agent has shown that it got the prompt. */
+  begun?: boolean;
+  /** An answer that failed the schema, and why. */
+  rejected?: { answer: string; problem: string };
+}
+
+export interface Question {
+  prompt: string;
+  schema?: { given: Schema; json: JsonSchema };
+  /** The earlier turns of its conversation. */
+  earlier: readonly Exchange[];
+  /** The session that holds exactly those turns, if one still does. */
+  inherited?: Checkpoint;
+}
+
+export interface Speaker {
+  name: string;
+  agent: Agent;
+  settings: Settings;
+  site: Site;
+}
+
+/** One attempt: says what the checkpoint calls for (the task, "go on" or "mend this") and checks the answer. */
+export async function converse(
+  task: Task,
+  question: Question,
+  { name, agent, settings, site }: Speaker,
+): Promise<unknown> {
+  const { pass } = task;
+  const saved = task.record.checkpoint as Checkpoint | undefined;
+  const own = saved?.agent === name ? saved : undefined;
+  const inherited = !own && question.inherited?.agent === name ? question.inherited : undefined;
+  let checkpoint: Checkpoint = own ?? inherited ?? { agent: name };
+  const save = (changes: Partial<Checkpoint>) =>
+    task.note({ checkpoint: (checkpoint = { ...checkpoint, ...changes }) as unknown as Json });
+
+  let denials = 0;
+  const report = (event: AgentEvent) => {
+    const { session } = checkpoint;
+    if (event.type === 'session' && agent.keepsSessions && event.id !== session?.id) {
+      save({ session: { id: event.id, usage: session?.usage ?? NO_USAGE } });
+    } else if (event.type === 'usage') {
+      task.note({ usage: event.usage });
+      if (session) save({ session: { ...session, usage: addUsage(session.usage, event.usage) } });
+    } else if (event.type === 'denied' && ++denials <= MAX_DENIALS) {
+      task.note({ denied: { tool: pass.toLabel(event.tool), input: event.input && pass.toLabel(event.input) } });
+    } else if (event.type === 'activity') {
+      if (!checkpoint.begun) save({ begun: true });
+      pass.observer.onActivity?.(task.key, excerpt(pass.secrets.mask(event.text), 200));
+    }
+  };
+
+  task.note({ agent: pass.toLabel(name), model: settings.model });
+  if (inherited) save({});
+  const prompt = nextPrompt(question, checkpoint, own !== undefined);
+  const turn = { ...settings, prompt, schema: question.schema?.json, session: checkpoint.session };
+  const reply = await runTurn(agent, turn, site, report).catch((error: unknown) => {
+    const isLost = turn.session !== undefined && hasCode(error, 'AGENT_SESSION_LOST');
+    // A session in which nothing happened is not worth going on in.
+    if (isLost || (!checkpoint.begun && !checkpoint.rejected && !pass.ending)) save({ session: undefined });
+    throw hasCode(error, 'AGENT_SESSION_LOST') && !isLost
+      ? new CairnError('AGENT_FAILED', Object(error).message)
+      : error;
+  });
+  if (typeof reply?.text !== 'string') throw new CairnError('AGENT_FAILED', `The adapter of ${name} gave no \`text\`.`);
+  if (!question.schema) return reply.text;
+
+  const answer = pass.secrets.mask(reply.text);
+  const { readAnswer } = await import('../../core/schema/answer.ts');
+  const reading = await readAnswer(answer, question.schema.given);
+  if ('json' in reading) return withDefaults(reading.json, question.schema.given);
+  save({ rejected: { answer: answer.slice(-KEPT_ANSWER_LENGTH), problem: reading.problem } });
+  throw new CairnError('INVALID_OUTPUT', `The answer of ${name} does not fit the schema. ${reading.problem}`, {
+    hint: `See what it said with \`cairn logs ${pass.run.id} ${task.key}\`.`,
+  });
+}
+
+function nextPrompt(
+  { prompt, schema, earlier }: Question,
+  { session, rejected, begun }: Checkpoint,
+  isOwn: boolean,
+): string {
+  const task = withSchema(prompt, schema?.json);
+  if (rejected) {
+    const repair = repairPrompt(rejected.problem, schema?.json);
+    return session ? repair : withTranscript(repair, [...earlier, { prompt: task, answer: rejected.answer }]);
+  }
+  if (!session) return withTranscript(task, earlier);
+  if (!isOwn) return task;
+  return continuationPrompt(begun && task.length > REPEATED_PROMPT_LENGTH ? undefined : task);
+}
+
+/** A Standard Schema may turn the answer into something that is not JSON, so it is applied when the result is read. */
+async function withDefaults(json: Json, schema: Schema): Promise<unknown> {
+  if (isStandardSchema(schema)) return json;
+  const { validate } = await import('../../core/schema/validate.ts');
+  const checked = await validate(schema, json);
+  return 'value' in checked ? checked.value : json;
+}

@@ -1,0 +1,65 @@
+import type { McpServer } from '../../agents/agent.ts';
+import { checkAgentName, isSimulated } from '../../agents/registry.ts';
+import { isRecord } from '../../core/json.ts';
+import type { Config } from '../../core/project.ts';
+import type { Schema } from '../../core/schema/types.ts';
+import { checkOptions, expect } from '../../engine/options.ts';
+import { checkProcessOptions, PROCESS_OPTIONS, type ProcessOptions } from '../process-options.ts';
+
+export interface AgentOptions extends ProcessOptions {
+  /** An agent, or several to fall back on in turn. */
+  using?: string | readonly string[];
+  model?: string;
+  effort?: string;
+  schema?: Schema;
+  /** How often to ask again, with the exact error, for an answer that fails `schema`. */
+  repairs?: number;
+  /** Added to the agent's own system prompt. */
+  system?: string;
+  /** Each is a folder with a `SKILL.md`, by its path or its name. */
+  skills?: readonly string[];
+  mcp?: Record<string, McpServer>;
+  /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
+  instructions?: boolean;
+}
+
+export const AGENT_OPTIONS = [
+  ...PROCESS_OPTIONS,
+  'using',
+  'model',
+  'effort',
+  'schema',
+  'repairs',
+  'system',
+  'skills',
+  'mcp',
+  'instructions',
+];
+
+export function checkAgentOptions(options: AgentOptions, config: Config): void {
+  checkOptions('agent()', options, AGENT_OPTIONS);
+  checkProcessOptions(options);
+  const { using, repairs = 0, skills = [], mcp = {} } = options;
+  for (const name of ['model', 'effort', 'system'] as const)
+    expect(typeof (options[name] ?? '') === 'string', name, 'a text', options[name]);
+  expect(Number.isInteger(repairs) && repairs >= 0, 'repairs', 'a whole number', repairs);
+  expect(
+    Array.isArray(skills) && skills.every((skill) => typeof skill === 'string'),
+    'skills',
+    'a list of names or paths',
+    skills,
+  );
+  const isServer = (server: unknown) => isRecord(server) && typeof (server.command ?? server.url) === 'string';
+  expect(
+    isRecord(mcp) && Object.values(mcp).every(isServer),
+    'mcp',
+    'a map of names to { command, args } or { url }',
+    mcp,
+  );
+  if (using === undefined) return;
+
+  const names = [using].flat();
+  for (const name of names) checkAgentName(name, config);
+  const kinds = new Set(names.map((name) => isSimulated(name, config)));
+  expect(kinds.size === 1, 'using', 'at least one agent, and never the mock beside a real one', using);
+}

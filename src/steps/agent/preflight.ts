@@ -1,0 +1,74 @@
+import type { Settings } from '../../agents/agent.ts';
+import { checkAgentName, isSimulated, loadAgent } from '../../agents/registry.ts';
+import { CairnError } from '../../core/errors.ts';
+import type { RunOptions } from '../../core/events.ts';
+import type { Project } from '../../core/project.ts';
+import type { PlannedCall } from '../../core/workflow.ts';
+import { firstInstalled, namedDefault, whyMissing } from './installed.ts';
+import { type AgentOptions, checkAgentOptions } from './options.ts';
+import { billingNotices, environmentFor, settingsFor, STEP_VARIABLE } from './settings.ts';
+
+/**
+ * Finds, without starting any agent, what would stop a run half way, and gives what a person should be told first.
+ * A resume may need no agent any more, so only a new run requires that they are installed.
+ */
+export async function preflight(
+  project: Project,
+  options: RunOptions,
+  calls: PlannedCall[],
+  { isNew }: { isNew: boolean },
+) {
+  const named = namedDefault(options, project);
+  if (named !== undefined) checkAgentName(named, project.config);
+  if (!options.mock) refuseNesting(project);
+  if (!options.mock && !isSimulated(named, project.config)) checkRequiredEnv(project);
+
+  const notices = new Set<string>();
+  for (const { options: asked, certain, place } of calls) {
+    try {
+      checkAgentOptions(asked, project.config);
+      if (options.mock || !certain || !isNew) continue;
+      const names = [(asked as AgentOptions).using ?? named ?? (await firstInstalled(project))].flat();
+      const checks = await Promise.all(names.map((name) => checkAgent(project, name, asked)));
+      const first = checks.find(({ missing }) => !missing);
+      if (!first) throw checks[0]!.missing;
+      for (const notice of first.notices) notices.add(notice);
+    } catch (error) {
+      if (error instanceof CairnError) error.place ??= place;
+      throw error;
+    }
+  }
+  return [...notices];
+}
+
+async function checkAgent(project: Project, name: string, asked: AgentOptions) {
+  const agent = await loadAgent(name, project);
+  const own: Settings = { ...asked, skills: asked.skills?.map((skill) => ({ name: skill, dir: skill })) };
+  const settings = settingsFor(name, agent, own, project.config);
+  agent.check?.(settings);
+  const env = environmentFor(name, agent, settings, project, asked.env);
+  return { missing: await whyMissing(agent, project.cwd, env), notices: billingNotices(name, agent, env) };
+}
+
+function refuseNesting({ env }: Project): void {
+  if (!env[STEP_VARIABLE]) return;
+  throw new CairnError(
+    'NESTED_RUN',
+    'This is an agent step of another run, and a run started here would escape its budget.',
+    {
+      hint: `Do the task directly. The workflow's author can allow runs here with \`env: { ${STEP_VARIABLE}: '' }\`.`,
+    },
+  );
+}
+
+export function checkRequiredEnv({ config, env }: Project): void {
+  const unset = config.requiredEnv?.filter((name) => !env[name]) ?? [];
+  if (unset.length === 0) return;
+  throw new CairnError(
+    'MISSING_VARIABLE',
+    `cairn.config.json requires ${unset.join(', ')}, and the environment lacks that.`,
+    {
+      hint: `Set it with \`export ${unset[0]}=...\`.`,
+    },
+  );
+}

@@ -1,0 +1,80 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { git, type GitOptions } from './git.ts';
+
+export interface SnapshotSetup {
+  dir: string;
+  env: GitOptions['env'];
+  /** Keeps the snapshots, so that nothing is added to the user's repository. */
+  objectDir: string;
+  scratchDir: string;
+}
+
+/** Takes the git tree of a folder as it stands, untracked files included, without touching the user's index. */
+export class Snapshots {
+  readonly #setup: SnapshotSetup;
+  #repository: Promise<GitOptions | undefined> | undefined;
+  #tree: string | null = null;
+  #last: Promise<unknown> = Promise.resolve();
+  #next: Promise<string | null> | undefined;
+
+  constructor(setup: SnapshotSetup) {
+    this.#setup = setup;
+  }
+
+  /** Gives `null` where git cannot tell. All who ask while one is being taken share the next. */
+  take(): Promise<string | null> {
+    return (this.#last = this.#next ??=
+      this.#last.then(() => {
+        this.#next = undefined;
+        return this.#write().catch(() => (this.#tree = null));
+      }));
+  }
+
+  async changedSince(tree: string): Promise<string[]> {
+    const now = await this.take();
+    if (now === null || now === tree) return [];
+    const repository = { ...(await this.#repository)!, accept: [0, 128] };
+    const { stdout } = await git(['diff-tree', '-r', '-z', '--name-only', tree, now], repository);
+    return stdout.split('\0').filter(Boolean);
+  }
+
+  async #write(): Promise<string | null> {
+    const repository = await (this.#repository ??= this.#find());
+    if (!repository) return null;
+    const settings = ['-c', 'core.safecrlf=false', '-c', 'core.splitIndex=false', '-c', 'core.looseCompression=1'];
+    const added = await git([...settings, 'add', '--all', '--verbose', '--ignore-errors'], {
+      ...repository,
+      accept: [0, 1],
+    });
+    if (added.stdout !== '' || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
+    return this.#tree;
+  }
+
+  async #find(): Promise<GitOptions | undefined> {
+    const { dir, env, objectDir, scratchDir } = this.#setup;
+    const here = { cwd: dir, env, accept: [0, 1, 128] };
+    const [paths, ignored] = await Promise.all([
+      git(['rev-parse', '--show-cdup', '--git-path', 'index', '--git-path', 'objects'], here),
+      git(['check-ignore', '--quiet', '--no-index', dir], here),
+    ]);
+    const [up = '', userIndex = '', userObjects = ''] = paths.stdout.split('\n');
+    // Git sees no change inside a folder that it ignores.
+    if (paths.exitCode !== 0 || (up !== '' && ignored.exitCode === 0)) return undefined;
+
+    for (const folder of [objectDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const index = join(mkdtempSync(join(scratchDir, 'git-')), 'index');
+    // A copy spares hashing every file. Git needs its time to tell which entries it may trust.
+    if (existsSync(resolve(dir, userIndex))) cpSync(resolve(dir, userIndex), index, { preserveTimestamps: true });
+    const alternates = JSON.stringify(resolve(dir, userObjects));
+    return {
+      cwd: resolve(dir, up),
+      env: {
+        ...env,
+        GIT_INDEX_FILE: index,
+        GIT_OBJECT_DIRECTORY: objectDir,
+        GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates,
+      },
+    };
+  }
+}
