@@ -47,13 +47,16 @@ export async function runAcpTurn(
     throw explainMissing(agent, program.command, error);
   });
 
-  try {
-    return settle(agent, await Promise.race([converse(agent, stream, turn, context), ended]));
-  } finally {
-    stdin.end();
-    const linger = setTimeout(() => stop.abort(), LINGER_MS);
-    await ended.catch(() => {});
-    clearTimeout(linger);
-    incoming?.close();
-  }
+  const [exchange] = await Promise.allSettled([Promise.race([converse(agent, stream, turn, context), ended])]);
+  stdin.end();
+  const linger = setTimeout(() => stop.abort(), LINGER_MS);
+  const [ending] = await Promise.allSettled([ended]);
+  clearTimeout(linger);
+  incoming?.close();
+
+  const isAnswered = exchange.status === 'fulfilled' && 'text' in exchange.value;
+  // A server that is cancelled or stalls reports a failure of its own as it is ended. The cause says more.
+  if (!isAnswered && ending.status === 'rejected' && ending.reason !== stop.signal.reason) throw ending.reason;
+  if (exchange.status === 'rejected') throw exchange.reason;
+  return settle(agent, exchange.value);
 }

@@ -13,7 +13,7 @@ export interface Agent {
   /** The names of the secret variables that the provider of `model` needs. No other secret reaches the agent. */
   credentials?(model: string | undefined, env: Environment): string[];
   /** The name of the API-key variable that will be billed in place of a subscription. */
-  billing?(env: Environment): string | undefined;
+  billing?(env: Environment, model?: string): string | undefined;
   /** What to do when it cannot authenticate. */
   login?: string;
   /** Throws `UNSUPPORTED_OPTION` for settings that it can neither honour nor faithfully emulate. Spends nothing. */

@@ -2,8 +2,9 @@ import { findProgram } from '../process/which.ts';
 import type { Environment, Sandbox, Turn, TurnContext } from './agent.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
-import { AWS_CREDENTIALS, VERTEX_CREDENTIALS } from './providers.ts';
-import { checkSettings, firstSet, flag, OWN_SKILL, scratchFile, systemText } from './settings.ts';
+import { billedKey, AWS_CREDENTIALS, VERTEX_CREDENTIALS } from './providers.ts';
+import { checkSettings, flag, OWN_SKILL, scratchFile, systemText } from './settings.ts';
+import { writeGuardHook } from './write-guard.ts';
 
 interface Tokens {
   input_tokens?: number;
@@ -44,7 +45,7 @@ export const claude = jsonCliAgent<Event>({
   program: { command: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
   login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
   credentials: (_model, env) => credentials(env),
-  billing: (env) => firstSet(env, ...credentials(env).filter((name) => name.endsWith('_API_KEY'))),
+  billing: (env) => billedKey(env, credentials(env)),
   check: (settings) => checkSettings('claude', settings, ['low', 'medium', 'high', 'xhigh', 'max']),
   launch,
   reader,
@@ -54,7 +55,7 @@ export const claude = jsonCliAgent<Event>({
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const { sandbox = 'workspace-write', mcp = {}, skills = [] } = turn;
   const system = await systemText(turn);
-  const { args, allow, settings } = access(sandbox, context.env);
+  const { args, allow, settings } = await access(sandbox, context);
   const servers = Object.entries(mcp).map(([name, server]) => [
     name,
     { type: 'url' in server ? 'http' : 'stdio', ...server },
@@ -94,7 +95,10 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-function access(sandbox: Sandbox, env: Environment): { args: string[]; allow: string[]; settings?: object } {
+async function access(
+  sandbox: Sandbox,
+  context: TurnContext,
+): Promise<{ args: string[]; allow: string[]; settings?: object }> {
   const only = (mode: string, tools: string[]) => [
     '--permission-mode',
     mode,
@@ -110,14 +114,17 @@ function access(sandbox: Sandbox, env: Environment): { args: string[]; allow: st
   }
   const tools = [...READ_TOOLS, ...EDIT_TOOLS, ...WEB_TOOLS, 'Agent'];
   const allow = ['Skill', ...WEB_TOOLS];
-  if (!canConfineShell(env)) return { args: only('acceptEdits', tools), allow };
+  // A rule such as "allow Write" in the user's settings would let the edit tools out of the workspace.
+  const hooks = { PreToolUse: [await writeGuardHook(EDIT_TOOLS, context)] };
+  if (!canConfineShell(context.env)) return { args: only('acceptEdits', tools), allow, settings: { hooks } };
   const confined = {
     enabled: true,
     failIfUnavailable: true,
     allowUnsandboxedCommands: false,
     autoAllowBashIfSandboxed: true,
+    filesystem: { denyWrite: [`${context.cwd}/.cairn`] },
   };
-  return { args: only('acceptEdits', [...tools, 'Bash']), allow, settings: { sandbox: confined } };
+  return { args: only('acceptEdits', [...tools, 'Bash']), allow, settings: { hooks, sandbox: confined } };
 }
 
 function canConfineShell(env: Environment): boolean {

@@ -7,8 +7,8 @@ import { toStrict } from '../core/schema/strict.ts';
 import type { Environment, McpServer, Sandbox, Turn, TurnContext } from './agent.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
-import { homeOf } from './providers.ts';
-import { checkSettings, firstSet, flag, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
+import { billedKey, homeOf } from './providers.ts';
+import { checkSettings, flag, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
 
 type Item =
   | { type: 'agent_message' | 'reasoning'; text: string }
@@ -42,7 +42,7 @@ export const codex = jsonCliAgent<Event>({
   program: { command: 'codex', install: 'npm install -g @openai/codex' },
   login: 'Run `codex login`, or set CODEX_API_KEY.',
   credentials: (_model, env) => credentials(env),
-  billing: (env) => firstSet(env, ...credentials(env).filter((name) => name.endsWith('_KEY'))),
+  billing: (env) => billedKey(env, credentials(env)),
   check: (settings) => checkSettings('codex', settings),
   launch,
   reader,

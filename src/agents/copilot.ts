@@ -7,7 +7,7 @@ import type { Failure } from './failures.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { parseObject } from './lines.ts';
 import type { Progress } from './progress.ts';
-import { checkSettings, firstSet, flag, promptWithSystem, scratchFile, withSkillCopies } from './settings.ts';
+import { checkSettings, flag, promptWithSystem, scratchFile, withSkillCopies } from './settings.ts';
 
 type Event =
   | { type: 'assistant.message'; data: { content: string; parentToolCallId?: string } }
@@ -37,9 +37,9 @@ export const copilot = jsonCliAgent<Event>({
   credentials(_model, env) {
     if (env.COPILOT_PROVIDER_BASE_URL) return [...PROVIDER_KEYS, 'COPILOT_PROVIDER_API_KEY_COMMAND'];
     // It uses only the first, and the others may be able to push.
-    return [firstSet(env, 'COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN') ?? 'COPILOT_GITHUB_TOKEN'];
+    return [['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'].find((name) => env[name]) ?? 'COPILOT_GITHUB_TOKEN'];
   },
-  billing: (env) => (env.COPILOT_PROVIDER_BASE_URL ? firstSet(env, ...PROVIDER_KEYS) : undefined),
+  billing: (env) => (env.COPILOT_PROVIDER_BASE_URL ? PROVIDER_KEYS.find((name) => env[name]) : undefined),
   check: (settings) => checkSettings('copilot', settings, ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
   launch,
   reader,
@@ -54,7 +54,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     servers.length > 0 && (await scratchFile(context, 'mcp.json', { mcpServers: Object.fromEntries(servers) }));
   const copied = await withSkillCopies(turn, context);
   // Its own stream names the session only at the end.
-  const newSession = turn.session ? undefined : randomUUID();
+  const session = turn.session?.id ?? randomUUID();
   return {
     command: programIn(context.env),
     args: [
@@ -65,11 +65,11 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       ...flag('--additional-mcp-config', mcpFile && `@${mcpFile}`),
       ...flag('--model', turn.model),
       ...flag('--reasoning-effort', turn.effort),
-      turn.session ? `--resume=${turn.session.id}` : `--session-id=${newSession}`,
+      `${turn.session ? '--resume' : '--session-id'}=${session}`,
     ],
     env: { COPILOT_ALLOW_ALL: undefined },
     stdin: await promptWithSystem(copied),
-    session: newSession,
+    session,
   };
 }
 
@@ -84,17 +84,22 @@ function access({ sandbox = 'workspace-write', mcp = {} }: Turn, { cwd }: TurnCo
     ...['--disallow-temp-dir', '--disable-builtin-mcps', '--available-tools', ...tools, ...servers],
     ...servers.map((name) => `--allow-tool=${name}`),
     ...(sandbox === 'workspace-write'
-      ? ['--allow-tool=write', `--deny-tool=write(${cwd}/.git/**)`, '--allow-all-urls']
+      ? [
+          '--allow-tool=write',
+          ...['.git', '.cairn'].map((dir) => `--deny-tool=write(${cwd}/${dir}/**)`),
+          '--allow-all-urls',
+        ]
       : []),
   ];
 }
 
-function reader(progress: Progress, turn: Turn, context: TurnContext): Reader<Event> {
+function reader(progress: Progress, turn: Turn, context: TurnContext, { session }: Launch): Reader<Event> {
   const calls = new Map<string, { toolName: string; arguments: unknown }>();
   let text: string | undefined;
   let failure: Failure | undefined;
   return {
     event(event) {
+      progress.session(session);
       switch (event.type) {
         case 'assistant.message':
           if (event.data.parentToolCallId) return;

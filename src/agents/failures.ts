@@ -15,9 +15,11 @@ export interface Failure {
 
 /** A limit that ends sooner is waited out as a rate limit; one that ends later is a quota, whatever it is called. */
 const LONGEST_RATE_LIMIT_MS = 5 * 60_000;
+/** For a limit that should have ended already. */
+const OVERDUE_WAIT_MS = 60_000;
 const MAX_MESSAGE_LENGTH = 2000;
 
-/** The first match wins. `test/agents/failures.test.js` has a whole message for each. */
+/** The first match wins. Each pattern stands below the vendor's words that it is for. */
 const WORDINGS: [FailureCode, RegExp][] = [
   // Claude Code: "No conversation found with session ID". Codex: "no rollout found for thread id".
   ['AGENT_SESSION_LOST', /no (conversation|rollout) found/i],
@@ -33,7 +35,10 @@ const WORDINGS: [FailureCode, RegExp][] = [
   // Anthropic: "Credit balance is too low", "You're out of extra usage". OpenAI: "insufficient_quota".
   ['AGENT_QUOTA', /credit balance is too low|out of (extra usage|credits)|insufficient[ _](quota|credits|balance)/i],
   // Copilot: "You have no quota", "exceeded your weekly rate limit". Gemini: "exhausted your daily quota".
-  ['AGENT_QUOTA', /no quota|quota[ _]exceeded|(exceeded|exhausted|reached) your (current|daily|weekly|capacity)/i],
+  [
+    'AGENT_QUOTA',
+    /no quota|(?<!disk )quota[ _]exceeded|(exceeded|exhausted|reached) your (current|daily|weekly|capacity)/i,
+  ],
 
   // Claude Code: "Not logged in · Please run /login". Gemini: "API key not valid", which comes with status 400.
   [
@@ -66,11 +71,11 @@ const WORDINGS: [FailureCode, RegExp][] = [
 ];
 
 /** `last status: 429`, `API Error: 500`, `"code": 429`, and pi's `401: {...}` */
-const STATUS_IN_TEXT = /(?:^|\b(?:status(?: code)?|HTTP|API Error|code)\\?"?:? ?)([45]\d\d)\b/i;
+const STATUS_IN_TEXT = /(?:^(?=\d{3}:? ?[:{])|\b(?:status(?: code)?|HTTP|API Error|code)\\?"?:? ?)([45]\d\d)\b/i;
 
 /** Limit notices that come as the answer of a turn that "succeeded". Each must be the whole answer. */
 const NOTICES = [
-  /^Claude AI usage limit reached\|\d+$/,
+  /^Claude (AI )?usage limit reached(\|\d+|\. Your limit will reset at .{1,60})$/,
   /^(You['’]ve hit your [\w -]{0,30}limit|You['’]re out of extra usage|[\w -]{1,20} limit reached) [·∙] resets .{1,120}$/,
   /^You['’]ve hit your usage limit\b.{0,200} try again (at|in|later).{0,60}$/i,
 ];
@@ -95,10 +100,8 @@ export function classify(agent: Pick<Agent, 'name' | 'login'>, failure: Failure,
 
   const isLimit = code === 'AGENT_QUOTA' || code === 'AGENT_RATE_LIMIT';
   const resetAt = isLimit ? (failure.resetAt ?? findResetTime(message, now)) : undefined;
-  if (resetAt !== undefined && resetAt >= now) {
-    code = resetAt - now > LONGEST_RATE_LIMIT_MS ? 'AGENT_QUOTA' : 'AGENT_RATE_LIMIT';
-  }
-  const retryAfterMs = resetAt === undefined ? undefined : Math.max(0, resetAt - now);
+  const retryAfterMs = resetAt === undefined ? undefined : resetAt < now ? OVERDUE_WAIT_MS : resetAt - now;
+  if (retryAfterMs !== undefined) code = retryAfterMs > LONGEST_RATE_LIMIT_MS ? 'AGENT_QUOTA' : 'AGENT_RATE_LIMIT';
 
   const [happened, hint] = DESCRIPTIONS[code];
   return new CairnError(code, `${agent.name} ${happened}: ${message}`, {

@@ -4,7 +4,9 @@ import type { TurnContext } from './agent.ts';
 import { homeOf } from './providers.ts';
 import { readSettings } from './settings.ts';
 
-export interface GeminiSettings {
+interface GeminiSettings {
+  context?: object;
+  hooks?: { BeforeTool?: object[] };
   mcpServers?: object;
   skills?: { disabled?: string[] };
   security?: { auth?: { selectedType?: string } };

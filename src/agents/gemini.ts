@@ -4,18 +4,9 @@ import { makeGeminiHome, readGeminiSettings } from './gemini-home.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { appendBounded } from './lines.ts';
 import type { Progress } from './progress.ts';
-import { VERTEX_CREDENTIALS } from './providers.ts';
-import {
-  checkSettings,
-  firstSet,
-  flag,
-  mapValues,
-  OWN_SKILL,
-  promptWithSystem,
-  scratchFile,
-  unsupported,
-  withSkillCopies,
-} from './settings.ts';
+import { billedKey, VERTEX_CREDENTIALS } from './providers.ts';
+import { checkSettings, flag, mapValues, OWN_SKILL, promptWithSystem, scratchFile, unsupported } from './settings.ts';
+import { WRITE_DENIED, writeGuardHook } from './write-guard.ts';
 
 type Event =
   | { type: 'init'; session_id: string }
@@ -31,16 +22,19 @@ type Event =
     };
 
 const READ_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'activate_skill'];
-const EDIT_TOOLS = ['write_file', 'replace', 'web_fetch', 'google_web_search'];
+const EDIT_TOOLS = ['write_file', 'replace'];
+const WEB_TOOLS = ['web_fetch', 'google_web_search'];
 /** It cuts off the rest, and goes on. */
 const MAX_STDIN_BYTES = 8 * 2 ** 20;
+/** With a full context it sends nothing and claims success, or exits before it has printed even that. */
+const OVERFLOW: Failure = { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it stopped without an answer' };
 
 export const gemini: Agent = jsonCliAgent<Event>({
   name: 'gemini',
   program: { command: 'gemini', install: 'npm install -g @google/gemini-cli' },
   login: 'Run `gemini` and sign in, or set GEMINI_API_KEY.',
   credentials: (_model, env) => credentials(env),
-  billing: (env) => firstSet(env, ...credentials(env).filter((name) => name.endsWith('_API_KEY'))),
+  billing: (env) => billedKey(env, credentials(env)),
   check(settings) {
     checkSettings('gemini', settings, []);
     if (settings.instructions === false) {
@@ -57,15 +51,17 @@ export const gemini: Agent = jsonCliAgent<Event>({
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const { sandbox = 'workspace-write', mcp = {} } = turn;
-  const copied = await withSkillCopies(turn, context);
-  const stdin = await promptWithSystem(copied);
+  const stdin = await promptWithSystem(turn);
   if (Buffer.byteLength(stdin) > MAX_STDIN_BYTES) {
     throw classify(gemini, { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it reads at most 8 MB' });
   }
   const own = readGeminiSettings(context.env);
+  const guards = sandbox === 'workspace-write' ? [await writeGuardHook(EDIT_TOOLS, context)] : [];
   const settings = {
     ...own,
     mcpServers: { ...(sandbox === 'none' && own.mcpServers), ...mapValues(mcp, mcpServer) },
+    context: { ...own.context, ...(sandbox !== 'none' && { includeDirectories: [] }) },
+    hooks: { ...own.hooks, BeforeTool: [...(own.hooks?.BeforeTool ?? []), ...guards] },
     skills: { ...own.skills, disabled: [...(own.skills?.disabled ?? []), OWN_SKILL] },
   };
   return {
@@ -74,7 +70,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       ...(sandbox === 'none'
         ? ['--approval-mode', 'yolo']
         : ['--approval-mode', 'default', '--admin-policy', await scratchFile(context, 'policy.toml', policy(turn))]),
-      ...(copied.skills ?? []).flatMap(({ dir }) => ['--include-directories', dir]),
+      ...(turn.skills ?? []).flatMap(({ dir }) => ['--include-directories', dir]),
       ...flag('--model', turn.model),
       ...flag('--resume', turn.session?.id),
     ],
@@ -86,7 +82,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
 function policy({ sandbox = 'workspace-write', mcp = {} }: Turn): string {
   const rule = (subject: string, decision: string, priority: number) =>
     `[[rule]]\n${subject}\ndecision = "${decision}"\npriority = ${priority}\n`;
-  const tools = sandbox === 'readonly' ? READ_TOOLS : [...READ_TOOLS, ...EDIT_TOOLS];
+  const tools = sandbox === 'readonly' ? READ_TOOLS : [...READ_TOOLS, ...EDIT_TOOLS, ...WEB_TOOLS];
   return [
     rule('toolName = "*"', 'deny', 900),
     ...(sandbox === 'locked-down' ? [] : [rule(`toolName = ${JSON.stringify(tools)}`, 'allow', 910)]),
@@ -103,10 +99,12 @@ function reader(progress: Progress): Reader<Event> {
   let text = '';
   let failure: Failure | undefined;
   let status: number | undefined;
+  let [isStarted, hasResult] = [false, false];
   return {
     event(event) {
       switch (event.type) {
         case 'init':
+          isStarted = true;
           return progress.session(event.session_id);
         case 'message':
           if (event.role !== 'assistant') return;
@@ -120,15 +118,17 @@ function reader(progress: Progress): Reader<Event> {
         case 'tool_result': {
           const call = calls.get(event.tool_id);
           calls.delete(event.tool_id);
-          const isDenied = /policy_violation|tool_not_registered|not.in.workspace/i.test(
-            JSON.stringify(event.error ?? ''),
-          );
+          const error = `${event.error?.type} ${event.error?.message}`;
+          const isDenied =
+            /policy_violation|tool_not_registered|not.in.workspace/i.test(error) || WRITE_DENIED.test(error);
           return call && isDenied ? progress.denied(call.tool_name, call.parameters) : undefined;
         }
         case 'error':
-          if (event.severity === 'error' || /^Loop detected/.test(event.message)) failure = { message: event.message };
+          if (event.severity === 'error' || event.message.startsWith('Loop detected'))
+            failure = { message: event.message };
           return;
         case 'result': {
+          hasResult = true;
           const { input_tokens = 0, output_tokens = 0, total_tokens = 0 } = event.stats ?? {};
           // Only the total includes thinking.
           progress.used({
@@ -137,7 +137,9 @@ function reader(progress: Progress): Reader<Event> {
             costUsd: null,
           });
           if (event.error) return { message: event.error.message, status };
-          return failure ?? (event.status === 'success' ? { text } : { message: `It ended with "${event.status}"` });
+          if (failure || event.status !== 'success') return failure ?? { message: `It ended with "${event.status}"` };
+          // After a tool call, no text may also be a model that fell silent. Another try tells the two apart.
+          return text ? { text } : { ...OVERFLOW, ...(total_tokens > 0 && { code: 'AGENT_TRANSIENT' }) };
         }
       }
     },
@@ -145,6 +147,7 @@ function reader(progress: Progress): Reader<Event> {
       status = Number(/^status: (\d{3})\b/.exec(line)?.[1]) || status;
       if (/^Attempt \d+ failed/.test(line)) progress.retrying({ message: line });
     },
+    exited: ({ exitCode }) => (isStarted && !hasResult && exitCode === 0 ? OVERFLOW : undefined),
   };
 }
 

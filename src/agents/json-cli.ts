@@ -1,3 +1,4 @@
+import { CairnError } from '../core/errors.ts';
 import { runProcess, type Exit } from '../process/run.ts';
 import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import { parseObject, splitLines } from './lines.ts';
@@ -12,7 +13,7 @@ const LINGER_MS = 5000;
 interface JsonCli<Event> extends Omit<Agent, 'turn'> {
   program: NonNullable<Agent['program']>;
   launch(turn: Turn, context: TurnContext): Promise<Launch>;
-  reader(progress: Progress, turn: Turn, context: TurnContext): Reader<Event>;
+  reader(progress: Progress, turn: Turn, context: TurnContext, launch: Launch): Reader<Event>;
 }
 
 export interface Launch {
@@ -22,7 +23,7 @@ export interface Launch {
   /** Added to the step's environment. */
   env?: Environment;
   stdin: string;
-  /** The id of a new session, for a CLI that is told it. */
+  /** The id of the session, for a CLI that is told it. */
   session?: string;
 }
 
@@ -31,7 +32,7 @@ export interface Reader<Event> {
   event(event: Event): Outcome | void;
   stderr?(line: string): void;
   /** Called once the program has exited. May give the outcome, for a CLI that has no last event. */
-  exited?(): Outcome | void;
+  exited?(exit: Exit): Outcome | void;
 }
 
 export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<Event>): Agent {
@@ -41,9 +42,10 @@ export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<
     async turn(turn, context) {
       agent.check?.(turn);
       const launched = { command: description.program.command, ...(await launch(turn, context)) };
-      const progress = trackProgress(agent, context);
-      progress.session(launched.session);
-      return settle(agent, await readOutcome(agent, launched, reader(progress, turn, context), context));
+      return settle(
+        agent,
+        await readOutcome(agent, launched, reader(trackProgress(agent, context), turn, context, launched), context),
+      );
     },
   };
   return agent;
@@ -64,8 +66,9 @@ async function readOutcome<Event>(
 
   const stdout = splitLines(agent.name, (line) => {
     const event = parseObject<Event>(line);
-    if (!event) return lastWords.add(`${line}\n`);
-    outcome = reader.event(event) ?? outcome;
+    // An event that was cut off may quote anything, so it explains nothing.
+    if (!event) return line.startsWith('{') ? undefined : lastWords.add(`${line}\n`);
+    outcome = readEvent(agent, reader, event) ?? outcome;
     if (outcome) linger ??= setTimeout(() => stop.abort(lingered), LINGER_MS);
   });
   const stderr = splitLines(agent.name, (line) => reader.stderr?.(line));
@@ -98,6 +101,18 @@ async function readOutcome<Event>(
     clearTimeout(linger);
     context.signal.removeEventListener('abort', cancel);
   }
-  outcome = reader.exited?.() ?? outcome;
+  outcome = reader.exited?.(exit) ?? outcome;
   return !outcome || ('text' in outcome && exit.exitCode !== 0) ? lastWords.explain(exit) : outcome;
+}
+
+function readEvent<Event>(agent: Agent, reader: Reader<Event>, event: Event): Outcome | void {
+  try {
+    return reader.event(event);
+  } catch (cause) {
+    if (!(cause instanceof TypeError)) throw cause;
+    throw new CairnError('AGENT_FAILED', `${agent.name} printed an event in a form that Cairn does not know`, {
+      hint: 'Update both, or install the version that docs/agents.md lists.',
+      cause,
+    });
+  }
 }

@@ -1,10 +1,11 @@
 import { parse } from 'jsonc-parser';
 import { join } from 'node:path';
-import type { McpServer, Turn, TurnContext } from './agent.ts';
+import { pathToFileURL } from 'node:url';
+import type { Environment, McpServer, Turn, TurnContext } from './agent.ts';
 import type { Outcome } from './program.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
-import { homeOf, providerCredentials } from './providers.ts';
+import { billedKey, homeOf, providerCredentials } from './providers.ts';
 import {
   checkSettings,
   flag,
@@ -15,6 +16,7 @@ import {
   systemText,
   withSkillCopies,
 } from './settings.ts';
+import { WRITE_DENIED, writeGuard } from './write-guard.ts';
 
 type Event = { sessionID?: string } & (
   | { type: 'step_start' }
@@ -39,18 +41,23 @@ interface UserConfig {
 /** The permissions of an agent come after the user's own, and the last rule that matches wins. */
 const AGENT = 'cairn-step';
 
+/** Its own rules do not follow links. */
+const PLUGIN = String.raw`
+export default async () => ({
+  async 'tool.execute.before'({ tool }, { args }) {
+    const patched = args.patchText?.match(/(?<=^\s*\*\*\* (?:\w+ File|Move to):).*/gm) ?? [];
+    const paths = ['write', 'edit'].includes(tool) ? [args.filePath] : patched.map((path) => path.trim());
+    const reason = paths.map(refusal).find(Boolean);
+    if (reason) throw new Error(reason);
+  },
+});`;
+
 export const opencode = jsonCliAgent<Event>({
   name: 'opencode',
   program: { command: 'opencode', install: 'npm install -g opencode-ai' },
   login: 'Run `opencode auth login`, or set the key of the provider and name the model as provider/model.',
-  credentials(model, env) {
-    const dir = join(env.XDG_CONFIG_HOME ?? join(homeOf(env), '.config'), 'opencode');
-    const files = [join(dir, 'opencode.json'), join(dir, 'opencode.jsonc'), env.OPENCODE_CONFIG ?? []].flat();
-    const configs = files.map((file) => readSettings<UserConfig>(file));
-    const provider = (model ?? configs.findLast((config) => config.model)?.model)?.split('/')[0];
-    const definitions = JSON.stringify(configs.map((config) => config.provider?.[provider ?? '']));
-    return [...providerCredentials(provider), ...(definitions.match(/(?<=\{env:)\w+/g) ?? [])];
-  },
+  credentials,
+  billing: (env, model) => billedKey(env, credentials(model, env)),
   check: (settings) => checkSettings('opencode', settings),
   launch,
   reader,
@@ -60,9 +67,14 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const copied = await withSkillCopies(turn, context);
   const system = await systemText(copied);
   const inherited = parse(context.env.OPENCODE_CONFIG_CONTENT ?? '{}');
+  const mayEdit = (turn.sandbox ?? 'workspace-write') === 'workspace-write';
+  const guard = mayEdit
+    ? [pathToFileURL(await scratchFile(context, 'guard.js', writeGuard(context.cwd, PLUGIN))).href]
+    : [];
   const config = {
     ...inherited,
     agent: { ...inherited.agent, [AGENT]: { mode: 'primary', permission: permissions(copied) } },
+    plugin: [...(inherited.plugin ?? []), ...guard],
     mcp: { ...inherited.mcp, ...mapValues(turn.mcp, mcpServer) },
     instructions: [
       ...(inherited.instructions ?? []),
@@ -98,7 +110,9 @@ function permissions({ sandbox = 'workspace-write', mcp = {}, skills = [] }: Tur
     skill,
     external_directory: { '*': 'deny', ...allow(skills.map(({ dir }) => join(dir, '*'))) },
   };
-  return sandbox === 'readonly' ? reading : { ...reading, ...allow(['edit', 'webfetch', 'websearch']) };
+  return sandbox === 'readonly'
+    ? reading
+    : { ...reading, ...allow(['webfetch', 'websearch']), edit: { '*': 'allow', '*.git/*': 'deny' } };
 }
 
 function mcpServer(server: McpServer): object {
@@ -122,10 +136,8 @@ function reader(progress: Progress): Reader<Event> {
         case 'tool_use': {
           const { tool, state } = event.part;
           if (tool === 'invalid') return progress.denied(state.input?.tool ?? tool);
-          const isDenied = /prevents you from using|rejected permission|unavailable tool|Cairn denies/.test(
-            state.error ?? '',
-          );
-          return progress[isDenied ? 'denied' : 'tool'](tool, state.input);
+          const isDenied = /prevents you from using|rejected permission|unavailable tool/.test(state.error ?? '');
+          return progress[isDenied || WRITE_DENIED.test(state.error ?? '') ? 'denied' : 'tool'](tool, state.input);
         }
         case 'step_finish': {
           const { reason, cost, tokens } = event.part;
@@ -145,4 +157,14 @@ function reader(progress: Progress): Reader<Event> {
     // There is no last event: a step that stops can be followed by another.
     exited: () => outcome,
   };
+}
+
+/** The usual keys of the provider, and the variables that the user's definition of it names. */
+function credentials(model: string | undefined, env: Environment): string[] {
+  const dir = join(env.XDG_CONFIG_HOME ?? join(homeOf(env), '.config'), 'opencode');
+  const files = [join(dir, 'opencode.json'), join(dir, 'opencode.jsonc'), env.OPENCODE_CONFIG ?? []].flat();
+  const configs = files.map((file) => readSettings<UserConfig>(file));
+  const provider = (model ?? configs.findLast((config) => config.model)?.model)?.split('/')[0];
+  const definitions = JSON.stringify(configs.map((config) => config.provider?.[provider ?? '']));
+  return [...providerCredentials(provider), ...(definitions.match(/(?<=\{env:)\w+/g) ?? [])];
 }

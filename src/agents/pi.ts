@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import type { Sandbox, Turn, TurnContext } from './agent.ts';
+import type { Environment, Sandbox, Turn, TurnContext } from './agent.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Outcome } from './program.ts';
 import type { Progress } from './progress.ts';
-import { homeOf, providerCredentials } from './providers.ts';
+import { billedKey, homeOf, providerCredentials } from './providers.ts';
 import { checkSettings, flag, readSettings, scratchFile, systemText } from './settings.ts';
-import { WRITE_DENIED, WRITE_GUARD } from './write-guard.ts';
+import { WRITE_DENIED, writeGuard } from './write-guard.ts';
 
 interface Message {
   role: string;
@@ -29,14 +29,8 @@ export const pi = jsonCliAgent<Event>({
   name: 'pi',
   program: { command: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent' },
   login: 'Run `pi` and enter /login, or set the key of the provider and name the model as provider/model.',
-  credentials(model, env) {
-    const dir = env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi/agent');
-    const { defaultProvider } = readSettings<{ defaultProvider?: string }>(join(dir, 'settings.json'));
-    const { providers } = readSettings<{ providers?: Record<string, object> }>(join(dir, 'models.json'));
-    const provider = model?.includes('/') ? model.split('/')[0] : defaultProvider;
-    const named = JSON.stringify(providers?.[provider ?? ''] ?? '').match(/(?<=\$\{?)\w+/g) ?? [];
-    return [...providerCredentials(provider), ...named];
-  },
+  credentials,
+  billing: (env, model) => billedKey(env, credentials(model, env)),
   check: (settings) => checkSettings('pi', settings, ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
   launch,
   reader,
@@ -72,17 +66,20 @@ function tools(sandbox: Sandbox, servers: string[]): string[] {
 
 /** pi has no flag that adds an MCP server, and its edit tools write anywhere. */
 function extension({ sandbox, mcp = {} }: Turn, { cwd }: TurnContext): string {
-  return `${WRITE_GUARD}
+  return writeGuard(
+    cwd,
+    `
 export default function (pi) {
   for (const [name, server] of ${JSON.stringify(Object.entries(mcp))}) {
     pi.registerMcpServer(name, { ...server, exposure: 'direct' });
   }
   pi.on('tool_call', ({ toolName, input }) => {
     if (${sandbox === 'none'} || !['write', 'edit'].includes(toolName)) return;
-    const reason = refusal(${JSON.stringify(cwd)}, input.path);
+    const reason = refusal(input.path);
     if (reason) return { block: true, reason };
   });
-}`;
+}`,
+  );
 }
 
 function reader(progress: Progress): Reader<Event> {
@@ -119,4 +116,14 @@ function reader(progress: Progress): Reader<Event> {
 
 function textOf({ content }: Pick<Message, 'content'>): string {
   return content.map((block) => block.text ?? '').join('');
+}
+
+/** The usual keys of the provider, and the variables that the user's definition of it names. */
+function credentials(model: string | undefined, env: Environment): string[] {
+  const dir = env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi/agent');
+  const { defaultProvider } = readSettings<{ defaultProvider?: string }>(join(dir, 'settings.json'));
+  const { providers } = readSettings<{ providers?: Record<string, object> }>(join(dir, 'models.json'));
+  const provider = model?.includes('/') ? model.split('/')[0] : defaultProvider;
+  const named = JSON.stringify(providers?.[provider ?? ''] ?? '').match(/(?<=\$\{?)\w+/g) ?? [];
+  return [...providerCredentials(provider), ...named];
 }

@@ -22,6 +22,11 @@ const CREDENTIALS: Record<string, string[]> = {
   'vercel-ai-gateway': ['AI_GATEWAY_API_KEY'],
 };
 
+/** The first of `credentials` that is an API key and is set. */
+export function billedKey(env: Environment, credentials: string[]): string | undefined {
+  return credentials.find((name) => name.endsWith('_API_KEY') && env[name]);
+}
+
 /** For CLIs that serve many providers and name a model `provider/model`. */
 export function providerCredentials(provider: string | undefined): string[] {
   if (!provider) return [];

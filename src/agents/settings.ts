@@ -3,7 +3,7 @@ import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { CairnError } from '../core/errors.ts';
-import type { Environment, Settings, Turn, TurnContext } from './agent.ts';
+import type { Settings, Turn, TurnContext } from './agent.ts';
 
 /** Cairn's own skill. A step that loaded it could start more workflows. */
 export const OWN_SKILL = 'cairn';
@@ -77,8 +77,4 @@ export function mapValues<From, To>(values: Record<string, From> = {}, map: (val
 
 export function flag(name: string, value: string | false | undefined): string[] {
   return value ? [name, value] : [];
-}
-
-export function firstSet(env: Environment, ...names: string[]): string | undefined {
-  return names.find((name) => env[name]);
 }

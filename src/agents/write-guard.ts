@@ -1,8 +1,12 @@
+import { join as quote } from 'shlex';
+import type { TurnContext } from './agent.ts';
+import { scratchFile } from './settings.ts';
+
 /**
- * The source of `refusal(root, path)`, for the hooks and extensions that check an agent's edit tools in its own
- * process. It gives a reason unless the path, with its links followed, is in the workspace and in no protected folder.
+ * Runs in the hooks and extensions that check an agent's edit tools.
+ * It gives a reason unless the path, with its links followed, is in the workspace and in no protected folder.
  */
-export const WRITE_GUARD = String.raw`
+const REFUSAL = String.raw`
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 
@@ -11,7 +15,7 @@ function followLinks(path) {
   return join(followLinks(dirname(path)), basename(path));
 }
 
-function refusal(root, path) {
+function refusal(path) {
   try {
     const inside = relative(realpathSync(root), followLinks(resolve(root, path)));
     const isProtected = inside.split(sep).some((part) => /^(\.\.|\.git|\.cairn)$/i.test(part));
@@ -23,4 +27,21 @@ function refusal(root, path) {
 }
 `;
 
+const HOOK = `
+const { tool_input: input } = await (await import('node:stream/consumers')).json(process.stdin);
+const reason = refusal(input.file_path ?? input.notebook_path);
+if (reason) console.error(reason);
+process.exitCode = reason ? 2 : 0;`;
+
 export const WRITE_DENIED = /Cairn denies writing/;
+
+/** The source of a module in which `body` can call `refusal(path)`. */
+export function writeGuard(workspace: string, body: string): string {
+  return `${REFUSAL}\nconst root = ${JSON.stringify(workspace)};\n${body}`;
+}
+
+/** A hook to run before `tools`, in the form that Claude Code and Gemini share. */
+export async function writeGuardHook(tools: string[], context: TurnContext): Promise<object> {
+  const command = quote([process.execPath, await scratchFile(context, 'guard.mjs', writeGuard(context.cwd, HOOK))]);
+  return { matcher: `^(${tools.join('|')})$`, hooks: [{ type: 'command', command }] };
+}

@@ -6,7 +6,7 @@ const KEY = 'sk-made-up-0123456789';
 
 /**
  * For each CLI: `env(url)` makes a temporary HOME and gives the whole environment that points it at the scripted
- * model; `write` and `shell` give the answers that call its tools. The PATH starts with the pinned CLIs and Node 24.
+ * model; `read`, `write` and `shell` give the answers that call its tools. The PATH has the pinned CLIs and Node 24.
  */
 export const clis = {
   claude: {
@@ -20,12 +20,14 @@ export const clis = {
       DISABLE_TELEMETRY: '1',
       DISABLE_ERROR_REPORTING: '1',
     }),
+    read: (file_path) => ({ tool: 'Read', input: { file_path } }),
     write: (file_path, content) => ({ tool: 'Write', input: { file_path, content } }),
     shell: (command) => ({ tool: 'Bash', input: { command } }),
   },
 
   codex: {
     env: (url) => ({ ...home({ '.codex/config.toml': codexConfig(url) }), MOCK_API_KEY: KEY }),
+    read: (path) => clis.codex.shell(`cat '${path}'`),
     write: (path, content) => clis.codex.shell(`printf %s '${content}' > '${path}'`),
     shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
   },
@@ -42,6 +44,7 @@ export const clis = {
       COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '4000000',
       COPILOT_MODEL: 'mock-model',
     }),
+    read: (path) => ({ tool: 'view', input: { path } }),
     write: (path, file_text) => ({ tool: 'create', input: { path, file_text } }),
     shell: (command) => ({ tool: 'bash', input: { command, description: 'Run it' } }),
   },
@@ -53,9 +56,9 @@ export const clis = {
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
       OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
-      OPENCODE_PURE: '1',
       npm_config_offline: 'true',
     }),
+    read: (filePath) => ({ tool: 'read', input: { filePath } }),
     write: (filePath, content) => ({ tool: 'write', input: { filePath, content } }),
     shell: (command) => ({ tool: 'bash', input: { command, description: 'Run it' } }),
   },
@@ -70,6 +73,7 @@ export const clis = {
       PI_TELEMETRY: '0',
       PI_SKIP_VERSION_CHECK: '1',
     }),
+    read: (path) => ({ tool: 'read', input: { path } }),
     write: (path, content) => ({ tool: 'write', input: { path, content } }),
     shell: (command) => ({ tool: 'bash', input: { command } }),
   },
@@ -88,6 +92,7 @@ export const clis = {
       GEMINI_MODEL: 'gemini-2.5-pro',
       GOOGLE_GEMINI_BASE_URL: url,
     }),
+    read: (file_path) => ({ tool: 'read_file', input: { file_path } }),
     write: (file_path, content) => ({ tool: 'write_file', input: { file_path, content } }),
     shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
   },
