@@ -1,0 +1,46 @@
+// What the other scripts share. It imports no package, since it runs before any is installed.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const root = join(import.meta.dirname, '..');
+
+/** Installs what the lock file lists, unless that is what is there. */
+export function installDependencies() {
+  if (isInstalled()) return;
+  console.error('Installing dependencies');
+  // A script inherits the settings of the npm that started it, which may be `install --global --omit=dev`.
+  npm('ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
+}
+
+export function npm(...args) {
+  // On Windows npm is a batch file, which only a shell can start.
+  if (process.platform === 'win32') run('cmd', ['/c', 'npm', ...args]);
+  else run('npm', args);
+}
+
+export function node(...args) {
+  run(process.execPath, args);
+}
+
+function run(command, args) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit' });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function isInstalled() {
+  // npm's own record of the tree, which it writes last.
+  const record = join(root, 'node_modules/.package-lock.json');
+  if (!existsSync(record)) return false;
+  const installed = readPackages(record);
+  const wanted = readPackages(join(root, 'package-lock.json'));
+  const paths = Object.keys({ ...wanted, ...installed }).filter(Boolean);
+  return paths.every((path) =>
+    installed[path] ? installed[path].version === wanted[path]?.version : wanted[path].optional,
+  );
+}
+
+function readPackages(lockFile) {
+  return JSON.parse(readFileSync(lockFile, 'utf8')).packages;
+}
