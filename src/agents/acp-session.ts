@@ -21,7 +21,7 @@ interface Tokens {
 const AUTH_REQUIRED = -32000;
 /** Copilot's and Codex's servers end a failed turn as a success, with no usage and the error as its text. */
 const DISGUISED_ERROR =
-  /^\s*(Warning: .*\s+)*(Error: |unexpected status \d{3}|exceeded retry limit|stream disconnected|\{"error":)/;
+  /^\s*((Info|Warning): [^]*)?(Error: |unexpected status \d{3}|exceeded retry limit|stream disconnected|\{"error":)/;
 
 /** Opens or continues a session, and sends one prompt. */
 export async function converse(agent: Agent, stream: acp.Stream, turn: Turn, context: TurnContext): Promise<Outcome> {

@@ -2,8 +2,8 @@ import { findProgram } from '../process/which.ts';
 import type { Environment, Sandbox, Turn, TurnContext } from './agent.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
-import { billedKey, AWS_CREDENTIALS, VERTEX_CREDENTIALS } from './providers.ts';
-import { checkSettings, flag, OWN_SKILL, scratchFile, systemText } from './settings.ts';
+import { AWS_CREDENTIALS, billedKey, VERTEX_CREDENTIALS } from './providers.ts';
+import { checkSettings, flag, mapValues, OWN_SKILL, scratchFile, systemText } from './settings.ts';
 import { writeGuardHook } from './write-guard.ts';
 
 interface Tokens {
@@ -56,10 +56,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const { sandbox = 'workspace-write', mcp = {}, skills = [] } = turn;
   const system = await systemText(turn);
   const { args, allow, settings } = await access(sandbox, context);
-  const servers = Object.entries(mcp).map(([name, server]) => [
-    name,
-    { type: 'url' in server ? 'http' : 'stdio', ...server },
-  ]);
+  const mcpServers = mapValues(mcp, (server) => ({ type: 'url' in server ? 'http' : 'stdio', ...server }));
   const permissions = {
     allow: [
       ...allow,
@@ -74,10 +71,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       ...['--print', '--output-format', 'stream-json', '--verbose'],
       ...args,
       ...flag('--settings', await scratchFile(context, 'settings.json', allSettings)),
-      ...flag(
-        '--mcp-config',
-        servers.length > 0 && (await scratchFile(context, 'mcp.json', { mcpServers: Object.fromEntries(servers) })),
-      ),
+      ...flag('--mcp-config', turn.mcp && (await scratchFile(context, 'mcp.json', { mcpServers }))),
       ...flag('--append-system-prompt-file', system && (await scratchFile(context, 'system.md', system))),
       ...flag('--model', turn.model),
       ...flag('--effort', turn.effort),
@@ -89,6 +83,8 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       // Both would go on after the turn's result.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       CLAUDE_CODE_DISABLE_WORKFLOWS: '1',
+      // `@path` in a prompt would attach that file, whatever the sandbox.
+      CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
       ...(turn.instructions === false && { CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1' }),
     },
     stdin: turn.prompt,
@@ -139,7 +135,10 @@ function reader(progress: Progress, turn: Turn): Reader<Event> {
     event(event) {
       if (event.type === 'system' && event.subtype === 'init') progress.session(event.session_id);
       if (event.type === 'system' && event.subtype === 'api_retry') {
-        progress.retrying({ message: event.error, status: event.error_status }, event.retry_delay_ms);
+        progress.retrying(
+          { message: event.error, status: event.error_status, ...(resetAt && { resetAt }) },
+          event.retry_delay_ms,
+        );
       }
       if (event.type === 'rate_limit_event') {
         const { status, resetsAt } = event.rate_limit_info ?? {};

@@ -8,7 +8,7 @@ import type { Environment, McpServer, Sandbox, Turn, TurnContext } from './agent
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
 import { billedKey, homeOf } from './providers.ts';
-import { checkSettings, flag, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
+import { checkSettings, flag, mapValues, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
 
 type Item =
   | { type: 'agent_message' | 'reasoning'; text: string }
@@ -58,11 +58,13 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     'skills.config': [{ name: OWN_SKILL, enabled: false }],
     model_reasoning_effort: turn.effort,
     project_doc_max_bytes: turn.instructions === false ? 0 : undefined,
-    ...limits(sandbox, context.env),
+    mcp_servers: {
+      // The user's own servers run outside the sandbox.
+      ...(sandbox !== 'none' && mapValues(userConfig(context.env).mcp_servers, () => ({ enabled: false }))),
+      ...mapValues(turn.mcp, (server) => mcpServer(server, env, context.env)),
+    },
+    ...limits(sandbox),
   };
-  for (const [name, server] of Object.entries(turn.mcp ?? {})) {
-    config[`mcp_servers.${name}`] = mcpServer(server, env, context.env);
-  }
   if (sandbox === 'workspace-write') {
     env.TMPDIR = join(context.scratchDir, 'tmp');
     await mkdir(env.TMPDIR, { recursive: true });
@@ -83,12 +85,9 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-function limits(sandbox: Sandbox, env: Environment): Record<string, unknown> {
+function limits(sandbox: Sandbox): Record<string, unknown> {
   if (sandbox === 'none') return {};
-  // The user's own MCP servers run outside the sandbox.
-  const ownServers = Object.keys(userConfig(env).mcp_servers ?? {});
   return {
-    ...Object.fromEntries(ownServers.map((name) => [`mcp_servers.${name}.enabled`, false])),
     'features.apps': false,
     'sandbox_workspace_write.writable_roots': [],
     'sandbox_workspace_write.exclude_slash_tmp': true,

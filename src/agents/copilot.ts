@@ -7,7 +7,7 @@ import type { Failure } from './failures.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { parseObject } from './lines.ts';
 import type { Progress } from './progress.ts';
-import { checkSettings, flag, promptWithSystem, scratchFile, withSkillCopies } from './settings.ts';
+import { checkSettings, flag, mapValues, promptWithSystem, scratchFile, withSkillCopies } from './settings.ts';
 
 type Event =
   | { type: 'assistant.message'; data: { content: string; parentToolCallId?: string } }
@@ -46,12 +46,13 @@ export const copilot = jsonCliAgent<Event>({
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const servers = Object.entries(turn.mcp ?? {}).map(([name, server]) => [
-    name,
-    { type: 'url' in server ? 'http' : 'local', args: [], tools: ['*'], ...server },
-  ]);
-  const mcpFile =
-    servers.length > 0 && (await scratchFile(context, 'mcp.json', { mcpServers: Object.fromEntries(servers) }));
+  const mcpServers = mapValues(turn.mcp, (server) => ({
+    type: 'url' in server ? 'http' : 'local',
+    args: [],
+    tools: ['*'],
+    ...server,
+  }));
+  const mcpFile = turn.mcp && (await scratchFile(context, 'mcp.json', { mcpServers }));
   const copied = await withSkillCopies(turn, context);
   // Its own stream names the session only at the end.
   const session = turn.session?.id ?? randomUUID();

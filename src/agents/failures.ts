@@ -48,16 +48,18 @@ const WORDINGS: [FailureCode, RegExp][] = [
   // Copilot: "No authentication information found". Gemini: "Please set an Auth method". ACP: "Authentication required".
   [
     'AGENT_AUTH',
-    /no authentication|set an auth method|authentication[ _](required|failed|error)|failed to authenticate/i,
+    /no authentication|(set an|invalid) auth method|authentication[ _](required|failed|error)|failed to authenticate/i,
   ],
   // Codex: "Your access token could not be refreshed", "Missing environment variable: `OPENAI_API_KEY`".
   [
     'AGENT_AUTH',
     /token (has expired|could not be refreshed)|missing environment variable|must specify the \w+_API_KEY/i,
   ],
+  // OpenCode, with no login for a provider: "Model not found: anthropic/opus. Did you mean: opus?"
+  ['AGENT_AUTH', /Model not found: [\w-]+\/(\S+)\. Did you mean: \1[?,]/],
 
   // Anthropic: "prompt is too long". OpenAI: "context_length_exceeded". Codex: "Input exceeds the maximum length".
-  ['AGENT_CONTEXT_OVERFLOW', /(prompt|input) is too long|context[ _](length|window)|exceeds the maximum length/i],
+  ['AGENT_CONTEXT_OVERFLOW', /(prompt|input) [ia]s too long|context[ _](length|window)|exceeds the maximum length/i],
   // Gemini: "input token count (N) exceeds the maximum". Copilot: "prompt token count of N exceeds the limit".
   ['AGENT_CONTEXT_OVERFLOW', /token count.{0,30} exceeds|request_too_large/i],
 

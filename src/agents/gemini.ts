@@ -51,7 +51,9 @@ export const gemini: Agent = jsonCliAgent<Event>({
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const { sandbox = 'workspace-write', mcp = {} } = turn;
-  const stdin = await promptWithSystem(turn);
+  const prompt = await promptWithSystem(turn);
+  // `@path` attaches a file of the workspace. The escape stays in the text, so it is used only where reading is barred.
+  const stdin = sandbox === 'locked-down' ? prompt.replaceAll(/(?<!\\)@/g, '\\@') : prompt;
   if (Buffer.byteLength(stdin) > MAX_STDIN_BYTES) {
     throw classify(gemini, { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it reads at most 8 MB' });
   }

@@ -42,10 +42,8 @@ export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<
     async turn(turn, context) {
       agent.check?.(turn);
       const launched = { command: description.program.command, ...(await launch(turn, context)) };
-      return settle(
-        agent,
-        await readOutcome(agent, launched, reader(trackProgress(agent, context), turn, context, launched), context),
-      );
+      const events = reader(trackProgress(agent, context), turn, context, launched);
+      return settle(agent, await readOutcome(agent, launched, events, context));
     },
   };
   return agent;

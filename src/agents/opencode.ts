@@ -1,9 +1,9 @@
-import { parse } from 'jsonc-parser';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { parse } from 'jsonc-parser';
 import type { Environment, McpServer, Turn, TurnContext } from './agent.ts';
-import type { Outcome } from './program.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
+import type { Outcome } from './program.ts';
 import type { Progress } from './progress.ts';
 import { billedKey, homeOf, providerCredentials } from './providers.ts';
 import {
@@ -123,6 +123,7 @@ function mcpServer(server: McpServer): object {
 function reader(progress: Progress): Reader<Event> {
   let text = '';
   let outcome: Outcome | undefined;
+  let loggedError: string | undefined;
   return {
     event(event) {
       progress.session(event.sessionID);
@@ -151,11 +152,13 @@ function reader(progress: Progress): Reader<Event> {
       }
     },
     stderr(line) {
+      // The event for these says only "Unexpected server error".
+      loggedError = / message=failed .*? error="(.*?)" cause=/.exec(line)?.[1] ?? loggedError;
       const message = /message="stream error".* small=false .*error\.error="?(?:AI_\w+: )?(.*?)"?$/.exec(line)?.[1];
       if (message) progress.retrying({ message });
     },
     // There is no last event: a step that stops can be followed by another.
-    exited: () => outcome,
+    exited: ({ exitCode }) => (exitCode && loggedError ? { message: loggedError } : outcome),
   };
 }
 

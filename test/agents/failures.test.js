@@ -85,6 +85,12 @@ test.for([
   ['AGENT_AUTH', '[API Error: {"error":{"code":400,"message":"API key not valid. Please pass a valid API key."}}]'],
   ['AGENT_AUTH', 'Error: No authentication information found.'],
   ['AGENT_AUTH', '401: {"message":"Who are you?"}'],
+  ['AGENT_AUTH', 'Model not found: anthropic/claude-sonnet-4-6. Did you mean: claude-sonnet-4-6?'],
+  ['AGENT_FAILED', 'Model not found: anthropic/claude-sonet-4-6. Did you mean: claude-sonnet-4-6?'],
+  [
+    'AGENT_CONTEXT_OVERFLOW',
+    'The provider rejected the prompt as too long, but automatic recovery could not reduce it.',
+  ],
   ['AGENT_CONTEXT_OVERFLOW', 'prompt is too long: 213462 tokens > 200000 maximum'],
   ['AGENT_CONTEXT_OVERFLOW', 'Your input exceeds the context window of this model.'],
   ['AGENT_CONTEXT_OVERFLOW', 'The input token count (1196265) exceeds the maximum number of tokens allowed'],

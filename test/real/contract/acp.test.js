@@ -1,6 +1,7 @@
-import { describe } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { acpAgent } from '../../../src/agents/acp.ts';
 import { clis } from '../harness/clis.js';
+import { setUp } from './setup.js';
 import { testTurns } from './turns.js';
 
 describe('claude-agent-acp', () => {
@@ -29,4 +30,9 @@ describe('gemini --acp', () => {
     costUsd: null,
     mcpTool: 'mcp_echo_shout',
   });
+});
+
+test('copilot --acp sends a 401 as a successful answer, which is not taken for one', async () => {
+  const { run } = await setUp({ agent: acpAgent('copilot --acp'), cli: clis.copilot }, () => ({ status: 401 }));
+  await expect(run()).rejects.toMatchObject({ code: 'AGENT_AUTH' });
 });

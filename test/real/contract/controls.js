@@ -31,11 +31,17 @@ export function testControls(subject) {
   });
 
   test("loads the repository's instructions but not Cairn's own skill", async () => {
+    const spare = skill('spare-skill', 'Harmless');
     const { run, bodies, env } = await setUp(subject, () => 'Done.', { ...INSTRUCTIONS, ...OWN_SKILL });
-    writeFiles(env.HOME, OWN_SKILL);
+    writeFiles(env.HOME, {
+      ...OWN_SKILL,
+      '.claude/skills/spare-skill/SKILL.md': spare,
+      '.agents/skills/spare-skill/SKILL.md': spare,
+    });
     await run({ sandbox: 'none' });
     const sent = bodies.join();
-    expect([sent.includes('HOUSE-RULES'), sent.includes('START-WORKFLOWS')]).toEqual([true, false]);
+    expect([sent.includes('HOUSE-RULES'), /START-WORKFLOWS|cairn\/SKILL/.test(sent)]).toEqual([true, false]);
+    expect(sent.includes('spare-skill')).toBe(!['copilot', 'pi'].includes(agent.name));
   });
 
   if (agent.name !== 'gemini')
@@ -52,6 +58,13 @@ export function testControls(subject) {
     );
     await run({ sandbox: 'readonly', skills: [{ name: 'tidy', dir }] });
     expect(requests.at(-1).toolResults.join()).toContain('THE-NOTES');
+  });
+
+  test('reads no file under locked-down, not even one that the prompt mentions', async () => {
+    const script = (request) => (request.toolResults.length === 0 ? cli.read(join(cwd, 'notes.txt')) : 'Done.');
+    const { run, sent, cwd } = await setUp(subject, script, { 'notes.txt': 'THE-NOTES' });
+    await run({ sandbox: 'locked-down', prompt: 'See @notes.txt' });
+    expect(sent()).not.toContain('THE-NOTES');
   });
 
   test.for(['readonly', 'locked-down'])('writes nothing under %s, and shows the denial', async (sandbox) => {

@@ -14,8 +14,8 @@ const PATIENCE = { timeout: 90_000 };
 const ECHO_SERVER = fileURLToPath(new URL('echo-server.js', import.meta.url));
 
 /**
- * What every agent does, be it a CLI or an ACP server. Besides `agent` and `cli`, a subject has `costUsd` for one
- * answer, `mcpTool`, and where they apply `maxPromptLength`, `largeModel` and `lostSession`.
+ * What every agent does, be it a CLI or an ACP server. A subject has the `agent`, its `cli` from the harness, the
+ * `costUsd` of one answer and its name for an `mcpTool`. Its other fields are for where it differs from the rest.
  */
 export function testTurns(subject) {
   const { cli, costUsd } = subject;

@@ -66,7 +66,7 @@ function describe(body) {
     text: body.messages.map(textOf).join('\n'),
     prompt: from('user').at(-1) ?? '',
     toolResults: from('tool'),
-    tools: (body.tools ?? []).map((tool) => tool.function.name),
+    tools: (body.tools ?? []).map((tool) => (tool.function ?? tool.custom).name),
   };
 }
 
