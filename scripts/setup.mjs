@@ -30,17 +30,15 @@ function run(command, args) {
 }
 
 function isInstalled() {
-  // npm's own record of the tree, which it writes last.
-  const record = join(root, 'node_modules/.package-lock.json');
-  if (!existsSync(record)) return false;
-  const installed = readPackages(record);
-  const wanted = readPackages(join(root, 'package-lock.json'));
-  const paths = Object.keys({ ...wanted, ...installed }).filter(Boolean);
-  return paths.every((path) =>
-    installed[path] ? installed[path].version === wanted[path]?.version : wanted[path].optional,
-  );
+  // npm writes this file last, so an install that was cut off has none.
+  if (!existsSync(join(root, 'node_modules/.package-lock.json'))) return false;
+  return Object.entries(readJson('package-lock.json').packages).every(([path, { version, optional }]) => {
+    const installed = readJson(join(path, 'package.json'));
+    return path === '' || (installed ? installed.version === version : optional);
+  });
 }
 
-function readPackages(lockFile) {
-  return JSON.parse(readFileSync(lockFile, 'utf8')).packages;
+function readJson(path) {
+  const file = join(root, path);
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
 }

@@ -1,0 +1,83 @@
+import { cpSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createProject, REPOSITORY } from '../support/project.js';
+import { copyCheckout, run } from './checkout.js';
+
+const INSTALL_TIMEOUT_MS = 300_000;
+const FIXTURES = join(import.meta.dirname, 'fixtures');
+
+const base = mkdtempSync(join(tmpdir(), 'cairn-package-'));
+const checkout = join(base, 'checkout');
+const gitUrl = `git+${pathToFileURL(checkout)}`;
+let packed;
+
+beforeAll(async () => {
+  await copyCheckout(checkout);
+  mkdirSync(join(checkout, 'dist'));
+  writeFileSync(join(checkout, 'dist/stale.js'), '');
+  const { stdout } = await run(checkout, 'npm', 'pack', '--json', '--foreground-scripts=false');
+  [packed] = Object.values(JSON.parse(stdout));
+}, INSTALL_TIMEOUT_MS);
+
+afterAll(() => rmSync(base, { recursive: true, force: true }));
+
+test('the tarball holds a clean build, and no sources or tests', () => {
+  const paths = packed.files.map(({ path }) => path);
+  expect(paths).toEqual(expect.arrayContaining(['LICENSE', 'dist/types/index.d.ts', 'dist/types/script.d.ts']));
+  expect(paths.filter((path) => /^(src|test|scripts|bench)\/|stale/.test(path))).toEqual([]);
+  expect(statSync(join(checkout, 'dist/cli.js')).mode & 0o111).toBe(0o111);
+});
+
+describe.each([
+  ['tarball', () => ['--ignore-scripts', join(checkout, packed.filename)]],
+  ['git', () => [gitUrl]],
+])('installed from %s', (source, installArguments) => {
+  const consumer = join(base, source);
+
+  beforeAll(async () => {
+    cpSync(FIXTURES, consumer, { recursive: true });
+    writeFileSync(join(consumer, 'package.json'), '{ "type": "module" }');
+    await run(consumer, 'npm', 'install', '--engine-strict', ...installArguments());
+    cpSync(join(consumer, 'node_modules/cairnflow/examples'), join(consumer, 'examples'), { recursive: true });
+  }, INSTALL_TIMEOUT_MS);
+
+  test('`cairn` starts a workflow in a project with no node_modules, runs it and resumes it', async () => {
+    const project = createProject({ 'src/a.js': '' });
+    const cairn = (...args) => project.spawn(join(consumer, 'node_modules/.bin/cairn'), [...args, '--json']).done;
+    expect(await cairn('init', 'review')).toMatchObject({ exitCode: 0 });
+    const { json: first } = await cairn('run', 'review', '--mock');
+    expect(first).toMatchObject({ status: 'succeeded', simulated: true, counts: { reused: 0 } });
+    expect((await cairn('resume', 'last')).json.counts).toEqual({ ran: 0, reused: first.counts.ran, failed: 0 });
+  });
+
+  test.each(['embedded.js', 'plain-script.js'])('Node runs %s', async (file) => {
+    const project = createProject({ 'cairn.config.json': { agent: 'command:cat' } });
+    const { stdout, stderr, exitCode } = await project.spawn('node', [join(consumer, file)]).done;
+    expect({ stdout, exitCode }, stderr).toEqual({ stdout: 'Hello, Ada\n', exitCode: 0 });
+  });
+
+  test.each([
+    ['nodenext', 'nodenext'],
+    ['preserve', 'bundler'],
+  ])('a strict consumer without @types/node sees the right types under module %s', async (module, moduleResolution) => {
+    const compilerOptions = { module, moduleResolution, strict: true, noEmit: true, skipLibCheck: false, types: [] };
+    const config = join(consumer, `tsconfig.${module}.json`);
+    writeFileSync(config, JSON.stringify({ compilerOptions, include: ['types.ts', 'examples/*.ts'] }));
+    const tsc = join(REPOSITORY, 'node_modules/typescript/bin/tsc');
+    const { stdout, exitCode } = await createProject().spawn('node', [tsc, '--project', config]).done;
+    expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 0 });
+  });
+});
+
+// Without --install-links, npm links a global install from git to a temporary clone, which it then deletes.
+test('installed globally from git, `cairn` runs a workflow', { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const project = createProject({ 'src/a.js': '' });
+  const prefix = project.outside('global');
+  await run(base, 'npm', 'install', '--global', '--install-links', '--prefix', prefix, gitUrl);
+  const audit = join(prefix, 'lib/node_modules/cairnflow/examples/audit.ts');
+  const { json, stderr } = await project.spawn(join(prefix, 'bin/cairn'), ['run', audit, '--mock', '--json']).done;
+  expect(json, stderr).toMatchObject({ status: 'succeeded', simulated: true });
+});
