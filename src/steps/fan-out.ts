@@ -48,7 +48,15 @@ export function pipeline<I, A, B, C, D>(
   c: Stage<Passed<B>, I, C>,
   d: Stage<Passed<C>, I, D>,
 ): Results<D>;
-export function pipeline<I>(items: Iterable<I>, ...stages: Stage<never, I, unknown>[]): Results<unknown>;
+export function pipeline<I, A, B, C, D, E>(
+  items: Iterable<I>,
+  a: Stage<I, I, A>,
+  b: Stage<Passed<A>, I, B>,
+  c: Stage<Passed<B>, I, C>,
+  d: Stage<Passed<C>, I, D>,
+  e: Stage<Passed<D>, I, E>,
+): Results<E>;
+export function pipeline<I>(items: Iterable<I>, ...stages: Stage<unknown, I, unknown>[]): Results<unknown>;
 export function pipeline<I>(items: Iterable<I>, ...stages: Stage<never, I, unknown>[]): Results<unknown> {
   return runPipeline(items, stages, { nullSkips: true });
 }

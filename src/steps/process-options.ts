@@ -51,6 +51,7 @@ export function declareEnv(pass: Pass, env: Environment | undefined): Environmen
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, looksSecret(name) ? '' : value]));
 }
 
+/** @internal Left out of the declarations, which would otherwise need `@types/node`. */
 export function siteOf(task: Task, { silence }: ProcessOptions, cwd: string, env: Environment): Site {
   const { dir: runDir, scratchDir, secrets, project, run } = task.pass;
   const silenceMs = toMilliseconds(silence ?? project.config.silence ?? DEFAULT_SILENCE_MS, 'silence');

@@ -17,7 +17,7 @@ import { namedDefault } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
 import { loadSkill } from './skills.ts';
 
-/** What other steps that are built on an agent call may add to it. */
+/** @internal What other steps that are built on an agent call may add to it. */
 export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited'>> {
   /** Joins the identity. */
   after?: unknown;
@@ -34,6 +34,7 @@ export async function agent(prompt: string, options: AgentOptions = {}): Promise
   return await askAgent(prompt, options);
 }
 
+/** @internal Left out of the declarations, which would otherwise need `@types/node`. */
 export function askAgent(prompt: string, options: AgentOptions, extras: Extras = {}): Promise<unknown> {
   const branch = Branch.current('agent()');
   const {
