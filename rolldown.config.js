@@ -1,5 +1,20 @@
-import { isAbsolute } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+/** Importing a built-in module runs all its lazy getters, which loads streams, Web Crypto and more at every start. */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  transform: {
+    filter: { id: /\.ts$/ },
+    handler: (code) =>
+      code.replace(/^import \{([^}]+)\} from '(node:.+)';$/gm, (_line, list, id) => {
+        const names = list.split(',').filter((name) => !/^\s*(?:type |$)/.test(name));
+        return `const { ${names.join().replaceAll(' as ', ': ')} } = process.getBuiltinModule('${id}');`;
+      }),
+  },
+};
 
 export default defineConfig({
   input: {
@@ -11,6 +26,15 @@ export default defineConfig({
     watchdog: 'src/process/watchdog.ts',
   },
   platform: 'node',
-  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('src/'),
-  output: { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' },
+  external: (id) => Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
+  plugins: [lazyBuiltins],
+  checks: { ineffectiveDynamicImport: false },
+  preserveEntrySignatures: 'allow-extension',
+  output: {
+    dir: 'dist',
+    comments: false,
+    chunkFileNames: 'chunks/[name]-[hash].js',
+    // Each file costs Node a third of a millisecond, so all that every run needs is one.
+    codeSplitting: { groups: [{ name: 'engine', test: /src[\\/]index\.ts$/ }] },
+  },
 });

@@ -1,12 +1,14 @@
+import { CairnError } from './core/errors.ts';
+import { didYouMean } from './core/suggest.ts';
 import type { Summary } from './core/summary.ts';
 import { isWorkflow, type Workflow } from './core/workflow.ts';
 import type { Drive } from './engine/drive.ts';
 import type { Observer } from './engine/pass.ts';
 import { type Context, Store, type StoreOptions } from './operations/context.ts';
-import { type OperationName, type Operations, operations } from './operations/index.ts';
+import type { OperationName, Operations } from './operations/index.ts';
 import type { RunListing } from './operations/inspect.ts';
 import { execute, type Operation } from './operations/operation.ts';
-import { newRunId, type Preview } from './operations/running.ts';
+import { newRunId, type Preview, run } from './operations/running.ts';
 
 export interface CairnOptions extends StoreOptions, Omit<Observer, 'staysOpen'> {}
 
@@ -57,29 +59,42 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
     return work.finally(() => pending.delete(work));
   }
 
-  const method = (name: string, operation: Operation) => async (first?: unknown, options?: object) => {
+  async function perform(name: string, first?: unknown, options?: object): Promise<unknown> {
     closing.signal.throwIfAborted();
-    const [subject] = operation.positional;
-    return track(
-      execute(name, operation, subject ? { ...options, [subject]: first } : { ...(first as object) }, context),
-    );
-  };
-  const methods = Object.fromEntries(
-    Object.entries(operations).map(([name, operation]) => [name, method(name, operation)]),
-  );
+    // A program that only runs workflows never loads the rest of the table.
+    const table: Record<string, Operation> =
+      name === 'run' ? { run } : (await import('./operations/index.ts')).operations;
+    if (!Object.hasOwn(table, name))
+      throw new CairnError('BAD_USAGE', `Cairn has no operation "${name}".`, {
+        hint: didYouMean(name, Object.keys(table)),
+      });
+    const [subject] = table[name]!.positional;
+    return execute(name, table[name]!, subject ? { ...options, [subject]: first } : { ...(first as object) }, context);
+  }
 
-  return {
-    ...methods,
+  const own = {
     async run(workflow: unknown, { id = newRunId(), ...options }: { id?: string } = {}) {
-      if (!isWorkflow(workflow)) return methods.run!(workflow, { ...options, id });
+      if (!isWorkflow(workflow)) return track(perform('run', workflow, { ...options, id }));
       workflows.set(id, workflow);
-      return methods.run!(workflow.meta.name, { ...options, id });
+      return track(perform('run', workflow.meta.name, { ...options, id }));
     },
     async close() {
-      closing.abort(new Error('This Cairn has been closed. Open another with openCairn().'));
+      closing.abort(
+        new CairnError('BAD_USAGE', 'This Cairn has been closed.', { hint: 'Open another with openCairn().' }),
+      );
       for (const drive of drives) drive.interrupt();
       while (pending.size > 0) await Promise.allSettled(pending);
       await context.store.close();
     },
-  } as Cairn;
+    // The language looks for these on any object, and must not find operations.
+    // oxlint-disable-next-line unicorn/no-thenable
+    then: undefined,
+    toJSON: undefined,
+  };
+  return new Proxy(own, {
+    get: (target, name) =>
+      typeof name === 'symbol' || name in target
+        ? Reflect.get(target, name)
+        : (first?: unknown, options?: object) => track(perform(name, first, options)),
+  }) as unknown as Cairn;
 }

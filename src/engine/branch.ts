@@ -60,37 +60,38 @@ export class Branch {
     ambient = branch;
   }
 
-  static insideStep<T>(task: Task, fn: () => T): T {
-    return context.run(task, fn);
+  static insideStep<T, Argument>(task: Task, fn: (argument: Argument) => T, argument: Argument): T {
+    return context.run(task, fn, argument);
   }
 
-  async run<T>(fn: () => T): Promise<Awaited<T>> {
+  /** `onError` decides what a failure becomes. */
+  async run<T, E = never>(
+    fn: () => T,
+    onError?: (error: unknown, branch: Branch) => E,
+    parent?: Branch,
+  ): Promise<Awaited<T> | E> {
+    const inherited = (this.last = parent?.last);
+    parent?.beginAwaiting();
     this.#change(0, true);
     try {
       return await context.run(this, fn);
+    } catch (error) {
+      if (!onError) throw error;
+      return onError(error, this);
     } finally {
       this.#change(0, false);
+      if (parent && this.last !== inherited) parent.last = this.last;
+      parent?.endAwaiting();
     }
   }
 
-  /** Runs `fn` as a branch of this one. `onError` decides what a failure becomes. */
-  async fork<T, E = never>(
+  /** Runs `fn` as a branch of this one. */
+  fork<T, E = never>(
     changes: Partial<Setting> | undefined,
     fn: () => T,
     onError?: (error: unknown, branch: Branch) => E,
-  ): Promise<Awaited<T> | E> {
-    const branch = new Branch(this.pass, changes ? { ...this.setting, ...changes } : this.setting);
-    const inherited = (branch.last = this.last);
-    this.beginAwaiting();
-    try {
-      return await branch.run(fn);
-    } catch (error) {
-      if (!onError) throw error;
-      return onError(error, branch);
-    } finally {
-      if (branch.last !== inherited) this.last = branch.last;
-      this.endAwaiting();
-    }
+  ) {
+    return new Branch(this.pass, changes ? { ...this.setting, ...changes } : this.setting).run(fn, onError, this);
   }
 
   /** The steps to try again if `error` ended this branch: those behind it, or else a last one that had failed. */

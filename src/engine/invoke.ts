@@ -6,7 +6,6 @@ import type { Workflow } from '../core/workflow.ts';
 /** The input as the workflow will get it, with its defaults. */
 export async function checkInput({ meta }: Workflow, input: unknown): Promise<unknown> {
   if (!meta.input) return input;
-  const { validate } = await import('../core/schema/validate.ts');
   let checked = await validate(meta.input, input);
   // Giving no input to a workflow with named inputs means giving none of them.
   if (input === undefined && 'problems' in checked && mayBeObject(meta.input)) checked = await validate(meta.input, {});
@@ -20,13 +19,16 @@ export async function invoke(workflow: Workflow, checkedInput: unknown): Promise
   const { meta } = workflow;
   const output = await workflow.run(checkedInput);
   if (!meta.output) return output;
-  const { validate } = await import('../core/schema/validate.ts');
   const checked = await validate(meta.output, output);
   if ('value' in checked) return checked.value;
   throw new CairnError(
     'INVALID_OUTPUT',
     `What ${meta.name} returned does not fit its schema:\n${list(checked.problems)}`,
   );
+}
+
+async function validate(schema: Schema, value: unknown) {
+  return (await import('../core/schema/validate.ts')).validate(schema, value);
 }
 
 function mayBeObject(schema: Schema): boolean {

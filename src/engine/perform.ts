@@ -5,64 +5,104 @@ import { fromJsonText } from '../core/result.ts';
 import type { Branch } from './branch.ts';
 import type { Effect } from './effect.ts';
 import { Task } from './task.ts';
+import type { Turn } from './turns.ts';
 
 /** The one primitive: gives the recorded result of an effect, and performs it first if there is none. */
 export function perform<Result>(branch: Branch, effect: Effect<Result>): Promise<Result> {
-  const { pass, setting } = branch;
-  const key = setting.scope.nextKey(pass.fingerprint([effect.kind, effect.identity]));
-  const position = setting.scope.nextSlot();
-  // A rehearsal must not replace what was paid for.
-  const slot = effect.simulated ? undefined : position;
-
-  return new Promise((resolve, reject) => {
-    if (pass.ending) return;
-    const handBack = (record: StepRecord, json?: string) => {
-      const { seq, error } = record.result!;
-      if (error) pass.unseenFailures.add(key);
-      pass.turns.handBack(seq, () => {
-        pass.replay.handedBack(record);
-        branch.last = record;
-        branch.endAwaiting();
-        if (error) {
-          pass.unseenFailures.delete(key);
-          return reject(fromErrorData(error, key));
-        }
-        try {
-          const value = fromJsonText(json ?? pass.journal.value(seq));
-          resolve(effect.read ? effect.read(value, record) : (value as Result));
-        } catch (unreadable) {
-          pass.halt(unreadable);
-        }
-      });
-    };
-
-    branch.beginAwaiting();
-    const reason = pass.replay.ask(key, effect);
-    const record = pass.history.steps.get(key);
-    const info = describe(branch, effect, slot, reason === 'unfinished');
-    if (reason === undefined) {
-      pass.replay.reuse(record!, info);
-      return handBack(record!);
-    }
-    if (!pass.preview) return pass.turns.start(() => pass.track(new Task(pass, key, effect, info), handBack));
-    pass.preview({ stepKey: key, label: info.label, kind: info.kind, reason });
-    // The old result stands in for the new one, to let a dry run see further.
-    if (record?.result && !record.result.error) handBack({ ...record, bornPass: Infinity });
-  });
+  const key = branch.setting.scope.nextKey(branch.pass.fingerprint([effect.kind, effect.identity]));
+  return new Promise((resolve, reject) => new Request(branch, effect, key, resolve, reject).ask());
 }
 
-function describe(
-  { pass, setting, last }: Branch,
-  effect: Effect,
-  slot: string | undefined,
-  continued: boolean,
-): StepInfo {
+/** A branch's request for one step, from the asking to the hand-back. */
+class Request<Result> implements Turn {
+  seq = 0;
+  readonly #branch: Branch;
+  readonly #effect: Effect<Result>;
+  readonly #key: string;
+  readonly #resolve: (result: Result | Promise<Result>) => void;
+  readonly #reject: (error: unknown) => void;
+  #info!: StepInfo;
+  #record!: StepRecord;
+  #json: string | undefined;
+
+  constructor(
+    branch: Branch,
+    effect: Effect<Result>,
+    key: string,
+    resolve: (result: Result | Promise<Result>) => void,
+    reject: (error: unknown) => void,
+  ) {
+    this.#branch = branch;
+    this.#effect = effect;
+    this.#key = key;
+    this.#resolve = resolve;
+    this.#reject = reject;
+  }
+
+  get isQuick(): boolean {
+    return !this.#effect.external;
+  }
+
+  ask(): void {
+    const { pass } = this.#branch;
+    if (pass.ending) return;
+    const reason = pass.replay.ask(this.#key, this.#effect);
+    const record = pass.history.steps.get(this.#key);
+    const info = (this.#info = describe(this.#branch, this.#effect, reason === 'unfinished'));
+    this.#branch.beginAwaiting();
+    if (reason === undefined) {
+      pass.replay.reuse(record!, info);
+      this.#answer(record!);
+    } else if (pass.preview) {
+      pass.preview({ stepKey: this.#key, label: info.label, kind: info.kind, reason });
+      // The old result stands in for the new one, to let a dry run see further.
+      if (record?.result && !record.result.error) this.#answer({ ...record, bornPass: Infinity });
+    } else pass.turns.start(this);
+  }
+
+  start(): void {
+    const { pass } = this.#branch;
+    pass.track(new Task(pass, this.#key, this.#effect, this.#info), (record, json) => this.#answer(record, json));
+  }
+
+  handBack(): void {
+    const { pass } = this.#branch;
+    const record = this.#record;
+    const { error } = record.result!;
+    pass.replay.handedBack(record);
+    this.#branch.last = record;
+    this.#branch.endAwaiting();
+    if (error) {
+      pass.unseenFailures.delete(this.#key);
+      return this.#reject(fromErrorData(error, this.#key));
+    }
+    try {
+      const value = fromJsonText(this.#json ?? pass.journal.value(this.seq));
+      this.#resolve(this.#effect.read ? this.#effect.read(value, record) : (value as Result));
+    } catch (unreadable) {
+      pass.halt(unreadable);
+    }
+  }
+
+  #answer(record: StepRecord, json?: string): void {
+    const { pass } = this.#branch;
+    this.#record = record;
+    this.#json = json;
+    this.seq = record.result!.seq;
+    if (record.result!.error) pass.unseenFailures.add(this.#key);
+    pass.turns.handBack(this);
+  }
+}
+
+function describe({ pass, setting, last }: Branch, effect: Effect, continued: boolean): StepInfo {
   const { label = effect.title, phase = setting.phase } = effect.options;
+  const slot = setting.scope.nextSlot();
   return {
     kind: effect.kind,
     label: pass.toLabel(label),
     phase: phase === undefined ? undefined : pass.toLabel(phase),
-    slot,
+    // A rehearsal must not replace what was paid for.
+    slot: effect.simulated ? undefined : slot,
     follows: last?.key,
     child: setting.children.at(-1),
     workspace: effect.files?.workspace.name,

@@ -1,25 +1,39 @@
 import TinyQueue from 'tinyqueue';
 
+/** Few enough that their garbage dies young, which halves the time of a large fan-out. */
+const QUICK_STARTS_PER_TURN = 250;
+
+export interface Turn {
+  /** Its result's place in the journal. */
+  readonly seq: number;
+  /** It runs in this process. All other work of a turn starts together, so that the budget sees it whole. */
+  readonly isQuick: boolean;
+  start(): void;
+  handBack(): void;
+}
+
 /**
  * Hands results to the workflow in journal order, one per turn of the event loop, and starts new work only when none
  * is left. Old and new results take this same path, so a replay meets them in the order of the first time.
  */
 export class Turns {
-  readonly #results = new TinyQueue<{ seq: number; handBack(): void }>([], (a, b) => a.seq - b.seq);
-  #work: (() => void)[] = [];
-  #scheduled = false;
+  readonly #results = new TinyQueue<Turn>([], (a, b) => a.seq - b.seq);
+  /** The next to start is the last. */
+  #starting: Turn[] = [];
+  #asked: Turn[] = [];
+  #scheduled = 0;
   #closed = false;
   /** Grows with every turn, so that a watcher can see that nothing has moved. */
   taken = 0;
 
-  handBack(seq: number, handBack: () => void): void {
-    this.#results.push({ seq, handBack });
+  handBack(turn: Turn): void {
+    this.#results.push(turn);
     this.#schedule();
   }
 
-  start(work: () => void): void {
-    this.#work.push(work);
-    this.#schedule();
+  start(turn: Turn): void {
+    this.#asked.push(turn);
+    if (this.#scheduled === 0) this.#schedule();
   }
 
   close(): void {
@@ -27,22 +41,26 @@ export class Turns {
   }
 
   #schedule(): void {
-    if (this.#scheduled) return;
-    this.#scheduled = true;
+    this.#scheduled += 1;
     setImmediate(this.#take);
   }
 
   readonly #take = (): void => {
-    this.#scheduled = false;
+    this.#scheduled -= 1;
     if (this.#closed) return;
     this.taken += 1;
     const result = this.#results.pop();
-    if (result) {
-      this.#schedule();
-      return result.handBack();
-    }
-    const work = this.#work;
-    this.#work = [];
-    for (const start of work) start();
+    if (result) result.handBack();
+    else this.#startSome();
+    if (this.#scheduled === 0 && this.#starting.length + this.#asked.length > 0) this.#schedule();
   };
+
+  #startSome(): void {
+    if (this.#starting.length === 0) [this.#starting, this.#asked] = [this.#asked.reverse(), []];
+    for (let quick = 0; quick < QUICK_STARTS_PER_TURN && this.#starting.length > 0;) {
+      const turn = this.#starting.pop()!;
+      if (turn.isQuick) quick += 1;
+      turn.start();
+    }
+  }
 }

@@ -105,7 +105,7 @@ export class Journal {
   append(run: Run, event: RunEvent, value?: string, at = Date.now()): StoredEvent {
     const sql = 'INSERT INTO events (run, at, data, value) VALUES (?, ?, ?, ?)';
     const seq = this.database.run(sql, run.number, at, JSON.stringify(event), value ?? null);
-    return { ...event, seq, at };
+    return Object.assign(event, { seq, at });
   }
 
   /** Setting the same owner again is its heartbeat. */

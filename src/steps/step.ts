@@ -1,5 +1,5 @@
 import { Branch } from '../engine/branch.ts';
-import type { Changes, StepOptions } from '../engine/effect.ts';
+import type { Changes, Effect, StepOptions } from '../engine/effect.ts';
 import { checkOptions, expect, STEP_OPTIONS } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Task } from '../engine/task.ts';
@@ -21,26 +21,21 @@ export interface StepContext {
 const OPTIONS = [...STEP_OPTIONS, 'deps'];
 
 /** Records the JSON result of a function. */
-export async function step<T>(
+export function step<T>(
   name: string,
   fn: (context: StepContext) => T,
   options: FunctionOptions = {},
 ): Promise<Awaited<T>> {
-  const branch = Branch.current('step()');
-  expect(typeof name === 'string', "A step's name", 'a text', name, "Write `step('name', () => value)`.");
-  expect(typeof fn === 'function', `The second argument of step "${name}"`, 'a function', fn);
-  checkOptions('step()', options, OPTIONS);
-  return await perform<Awaited<T>>(branch, {
-    kind: 'function',
-    identity: [name, fn, options.deps],
-    title: name,
-    options,
-    isStale: options.deps === undefined ? afterAnyChange : undefined,
-    run: (task) => {
-      const result = Branch.insideStep(task, () => fn(new Context(task)));
-      return isThenable(result) ? task.unlessAborted(result) : result;
-    },
-  });
+  // Not an async function: that would cost each of a large fan-out's steps a promise and a frame.
+  try {
+    const branch = Branch.current('step()');
+    expect(typeof name === 'string', "A step's name", 'a text', name, "Write `step('name', () => value)`.");
+    expect(typeof fn === 'function', 'The second argument of step()', 'a function', fn);
+    checkOptions('step()', options, OPTIONS);
+    return perform(branch, new FunctionCall(name, fn, options));
+  } catch (error) {
+    return Promise.reject(error);
+  }
 }
 
 /** The time in epoch milliseconds, the same on every resume. */
@@ -57,8 +52,30 @@ async function recordOnce(name: string, run: () => number): Promise<number> {
   return perform(Branch.current(`${name}()`), { kind: 'function', identity: name, title: name, options: {}, run });
 }
 
-function afterAnyChange({ results, source }: Changes): boolean {
-  return results || source;
+class FunctionCall<T> implements Effect<Awaited<T>> {
+  readonly kind = 'function';
+  readonly title: string;
+  readonly options: FunctionOptions;
+  readonly #fn: (context: StepContext) => T;
+
+  constructor(name: string, fn: (context: StepContext) => T, options: FunctionOptions) {
+    this.title = name;
+    this.options = options;
+    this.#fn = fn;
+  }
+
+  get identity(): unknown {
+    return [this.title, this.#fn, this.options.deps];
+  }
+
+  isStale({ results, source }: Changes): boolean {
+    return this.options.deps === undefined && (results || source);
+  }
+
+  run(task: Task): unknown {
+    const result = Branch.insideStep(task, this.#fn, new Context(task));
+    return isThenable(result) ? task.unlessAborted(result) : result;
+  }
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {

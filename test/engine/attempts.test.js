@@ -142,11 +142,15 @@ describe('fan-out', () => {
   test('a pipeline has no barrier, skips the rest after null, and drops an item that throws', async () => {
     const h = await createHarness();
     let quickIsDone = false;
-    const first = (item) =>
-      ({ slow: () => until(() => quickIsDone).then(() => item), skip: () => null, bad: () => item.no.such })[
-        item
-      ]?.() ?? (item === 'skip' ? null : item);
-    const second = (previous, item, index) => (quickIsDone = true) && `${previous} ${item} ${index}`;
+    const first = async (item) => {
+      if (item === 'slow') await until(() => quickIsDone);
+      if (item === 'bad') throw new Error('bad item');
+      return item === 'skip' ? null : item;
+    };
+    const second = (previous, item, index) => {
+      quickIsDone = true;
+      return `${previous} ${item} ${index}`;
+    };
     const summary = await h.run(() => pipeline(['slow', 'quick', 'skip', 'bad'], first, second));
     expect(summary).toMatchObject({
       status: 'partial',

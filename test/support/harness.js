@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import { openCairn, workflow } from '../../src/index.ts';
 import { createProject } from './project.js';
@@ -76,4 +77,17 @@ export function hang({ signal }) {
 
 export function range(length) {
   return Array.from({ length }, (_, index) => index);
+}
+
+/** A harness whose agent carries out the prompts `write FILE TEXT` and `append FILE TEXT`, and only talks otherwise. */
+export async function withEditor(options) {
+  const h = await createHarness(options);
+  h.edit = ({ prompt }) => {
+    const [, verb, file, text] = /(write|append) (\S+) (\S+)$/.exec(prompt) ?? [];
+    if (verb === 'write') h.write(file, text);
+    if (verb === 'append') appendFileSync(h.path(file), `${text}\n`);
+    return text ?? `re: ${prompt}`;
+  };
+  h.answer = h.edit;
+  return h;
 }

@@ -1,17 +1,17 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { customAgent, isSimulated } from '../../agents/registry.ts';
 import { CairnError } from '../../core/errors.ts';
 import type { StepRecord } from '../../core/history.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
 import { isStandardSchema, toJsonSchema } from '../../core/schema/json-schema.ts';
 import type { Infer, Schema } from '../../core/schema/types.ts';
-import { validate } from '../../core/schema/validate.ts';
 import { excerpt } from '../../core/text.ts';
 import { Branch } from '../../engine/branch.ts';
 import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
-import { AgentCall } from './call.ts';
+import type { AgentCall } from './call.ts';
 import type { Question } from './dialogue.ts';
 import { namedDefault } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
@@ -25,6 +25,8 @@ export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited'>>
   /** Hears of the answer as it was stored, just before the workflow does. */
   onAnswer?(stored: unknown, record: StepRecord): void;
 }
+
+let machinery: Promise<typeof import('./call.ts')> | undefined;
 
 /** Gives the final text, or with `schema` the validated value. Throws if the call fails. */
 export function agent<const S extends Schema>(prompt: string, options: AgentOptions & { schema: S }): Promise<Infer<S>>;
@@ -89,8 +91,11 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     resultSchema: (schema?.json ?? { type: 'string', default: '' }) as {},
     // Its edits are in the files, and making them again would make them twice.
     isStale: (since, record) => since.files && !record.result!.wrote,
-    admit: (task) =>
-      (call ??= new AgentCall(task, { question, options, settings, lenient: extras.lenient === true })).admit(),
+    async admit(task) {
+      // One promise for all, so that the calls of a fan-out reach the budget together.
+      const { AgentCall } = await (machinery ??= import('./call.ts'));
+      return (call ??= new AgentCall(task, { question, options, settings, lenient: extras.lenient === true })).admit();
+    },
     run: () => call!.attempt(),
     recover: (error) => call?.recover(error),
     read(stored, record) {
@@ -109,12 +114,13 @@ function namedAgents({ project }: Pass, using: AgentOptions['using']): unknown[]
   });
 }
 
-async function applySchema(schema: Schema, stored: unknown, { key }: StepRecord): Promise<unknown> {
-  const checked = await validate(schema, stored);
-  if ('value' in checked) return checked.value;
+async function applySchema(schema: StandardSchemaV1, stored: unknown, { key }: StepRecord): Promise<unknown> {
+  // Nothing is imported on the way, which would let a later result overtake this one.
+  const checked = await schema['~standard'].validate(stored);
+  if (!checked.issues) return checked.value;
   throw new CairnError(
     'INVALID_OUTPUT',
-    `The recorded answer no longer fits its schema: ${checked.problems.join('; ')}`,
+    `The recorded answer no longer fits its schema: ${checked.issues[0]?.message}`,
     {
       stepKey: key,
       hint: 'A resume asks the agent again.',

@@ -3,6 +3,7 @@ import { CairnError, hasCode } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import { isStandardSchema } from '../../core/schema/json-schema.ts';
 import type { JsonSchema, Schema } from '../../core/schema/types.ts';
+import { validate } from '../../core/schema/validate.ts';
 import { excerpt } from '../../core/text.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
 import type { Task } from '../../engine/task.ts';
@@ -115,7 +116,6 @@ function nextPrompt(
 /** A Standard Schema may turn the answer into something that is not JSON, so it is applied when the result is read. */
 async function withDefaults(json: Json, schema: Schema): Promise<unknown> {
   if (isStandardSchema(schema)) return json;
-  const { validate } = await import('../../core/schema/validate.ts');
   const checked = await validate(schema, json);
   return 'value' in checked ? checked.value : json;
 }
