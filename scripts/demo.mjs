@@ -7,7 +7,7 @@ import { installDependencies, node, npm } from './setup.mjs';
 const AUDIT = 'run examples/audit.ts --dir src/journal --limit 2';
 
 installDependencies();
-npm('run', '--silent', 'build', '--', '--logLevel', 'warn');
+npm('run', '--silent', 'build');
 
 const stateDir = mkdtempSync(join(tmpdir(), 'cairn-demo-'));
 process.env.CAIRN_DIR = stateDir;

@@ -5,6 +5,6 @@ import { installDependencies, node, npm, root } from './setup.mjs';
 
 installDependencies();
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-npm('run', '--silent', '--global=false', 'build', '--', '--logLevel', 'warn');
+npm('run', '--silent', '--global=false', 'build');
 node('node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json');
 chmodSync(join(root, 'dist/cli.js'), 0o755);

@@ -13,18 +13,20 @@ export function installDependencies() {
   npm('ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
 }
 
+/** Shows only warnings and errors. */
 export function npm(...args) {
+  const stdio = ['ignore', 'ignore', 'inherit'];
   // On Windows npm is a batch file, which only a shell can start.
-  if (process.platform === 'win32') run('cmd', ['/c', 'npm', ...args]);
-  else run('npm', args);
+  if (process.platform === 'win32') run('cmd', ['/c', 'npm', ...args], stdio);
+  else run('npm', args, stdio);
 }
 
 export function node(...args) {
-  run(process.execPath, args);
+  run(process.execPath, args, 'inherit');
 }
 
-function run(command, args) {
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit' });
+function run(command, args, stdio) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio });
   if (error) throw error;
   if (status !== 0) process.exit(status ?? 1);
 }

@@ -18,7 +18,7 @@ beforeAll(async () => {
   await copyCheckout(checkout);
   mkdirSync(join(checkout, 'dist'));
   writeFileSync(join(checkout, 'dist/stale.js'), '');
-  const { stdout } = await run(checkout, 'npm', 'pack', '--json', '--foreground-scripts=false');
+  const { stdout } = await run(checkout, 'npm', 'pack', '--json');
   [packed] = Object.values(JSON.parse(stdout));
 }, INSTALL_TIMEOUT_MS);
 
