@@ -121,9 +121,7 @@ export function testTurns(subject) {
     });
     const killed = start({ prompt: 'THE-TASK' });
     // Agents save a moment after they send.
-    const isSaved = () =>
-      spawnSync('grep', ['-rq', 'half.txt', '--exclude=*.log', '--exclude=session-store.db*', env.HOME, stateDir])
-        .status === 0;
+    const isSaved = () => holdsTranscript([env.HOME, stateDir], 'THE-TASK', 'half.txt');
     await vi.waitUntil(() => isWaiting && killed.session && isSaved(), PATIENCE);
     spawnSync('sh', ['-c', `kill -KILL ${processesIn(cwd).join(' ')}`]);
     await expect(killed.reply).rejects.toThrow();
@@ -144,6 +142,12 @@ export function testTurns(subject) {
 function hugeText(length) {
   const line = () => `${randomUUID()} "é" $HOME \\n `.padEnd(98, 'word ');
   return Array.from({ length: Math.floor(length / 100) }, () => `${line()}.`).join('\n');
+}
+
+/** Whether one file has both texts. Logs and Copilot's search index do not count: no session is loaded from them. */
+function holdsTranscript(dirs, first, second) {
+  const search = `grep -rlZ ${first} --exclude='*.log' --exclude='session-store.db*' "$@" | xargs -0 grep -q ${second}`;
+  return spawnSync('sh', ['-c', search, 'sh', ...dirs]).status === 0;
 }
 
 /** Only what the test started can be working in its temporary folder. */
