@@ -6,6 +6,12 @@ import { CairnError, hasCode } from '../core/errors.ts';
 import { FORMAT_VERSION, MIGRATIONS } from './migrations.ts';
 
 const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
+/** The driver gives the errors of `all()` no `errcode`. */
+const CODE_OF_MESSAGE: Record<string, number> = {
+  'database is locked': SQLITE.busy,
+  'database disk image is malformed': SQLITE.corrupt,
+  'file is not a database': SQLITE.notADatabase,
+};
 const PATIENCE_MS = 30_000;
 
 export type Parameter = string | number | null;
@@ -150,7 +156,7 @@ async function patiently<T>(file: string, patienceMs: number, action: () => T): 
 
 function explain(cause: unknown, file: string): unknown {
   const { errcode, message } = Object(cause);
-  const code = errcode & 0xff;
+  const code = (errcode ?? CODE_OF_MESSAGE[message]) & 0xff;
   if (code === SQLITE.busy) {
     return new CairnError('STORE_LOCKED', `Another process keeps ${file} locked.`, {
       hint: 'End that process and try again.',
