@@ -2,11 +2,12 @@ import { relative } from 'node:path';
 import { formatDuration } from '../core/duration.ts';
 import type { Summary } from '../core/summary.ts';
 import { plural } from '../core/text.ts';
+import type { Check } from '../operations/doctor.ts';
 import type { OperationName, ResultOf } from '../operations/index.ts';
 import type { RunListing } from '../operations/inspect.ts';
 import type { Preview } from '../operations/running.ts';
 import { formatUsage } from '../reports/narrate.ts';
-import { fields, table } from './table.ts';
+import { fields, paintStatus, table } from './table.ts';
 import { type Paint, printable } from './terminal.ts';
 import { describeOutput, describeRun, exitCodeOf } from './verdict.ts';
 
@@ -24,6 +25,9 @@ export interface Command<Result = never> {
   remark?(result: Result, paint: Paint): string | undefined;
   exitCode?(result: Result): number;
 }
+
+/** As `timeout` exits, so that a shell script never goes on from a run that is not over. */
+const TIMED_OUT = 124;
 
 const outcome = { render: describeOutput, remark: describeRun, exitCode: exitCodeOf };
 const decision = { ...outcome, drives: true };
@@ -80,8 +84,20 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
       ),
   },
   logs: { examples: ['logs last --follow', 'logs last report'], render: () => undefined },
-  wait: { ...outcome, examples: ['wait last', 'wait nightly --timeout 10m --json'] },
-  cancel: { examples: ['cancel last'], render: describeRun },
+  wait: {
+    ...outcome,
+    examples: ['wait last', 'wait nightly --timeout 10m --json'],
+    exitCode: (summary) => (summary.status === 'running' ? TIMED_OUT : exitCodeOf(summary)),
+  },
+  cancel: {
+    examples: ['cancel last'],
+    render: describeRun,
+    remark: ({ status }) => (status === 'cancelled' ? undefined : 'It had already ended, and was left as it is.'),
+  },
+  approve: { ...decision, examples: ['approve last', "approve nightly --step deploy --note 'Looks right' --wait", 'approve last --all'] },
+  reject: { ...decision, examples: ["reject last --note 'Keep the old API'"] },
+  answer: { ...decision, examples: ['answer last staging', 'answer last --step region --value answer.json'] },
+  signal: { ...decision, examples: [`signal nightly ci-done '{"passed":true}'`] },
   reconcile: { ...decision, examples: ['reconcile last --retry', `reconcile last publish --done --result '{"id":7}'`] },
   list: {
     examples: ['list', 'list --json'],
@@ -96,6 +112,11 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
         : 'There is nothing in workflows/ or .claude/workflows/. `cairn init` writes a starter.';
     },
   },
+  doctor: {
+    examples: ['doctor', 'doctor review', 'doctor --agent codex --live'],
+    render: ({ checks }, paint) => describeChecks(checks, paint),
+    exitCode: ({ ok }) => (ok ? 0 : 1),
+  },
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
     render: ({ removed, dryRun }) =>
@@ -105,7 +126,8 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     words: 'state check',
     examples: ['state check'],
     render({ ok, file, format, latestFormat, runs, problems }) {
-      if (!ok) return printable([`${file} has problems:`, ...problems].join('\n  '));
+      const fix = 'Restore it from a copy, or move it away to start an empty store.';
+      if (!ok) return printable(`${[`${file} has problems:`, ...problems].join('\n  ')}\n${fix}`);
       if (format === null) return `There is no journal yet at ${file}.`;
       return `${file} is whole: ${plural(runs, 'run')}, format ${format}${format < latestFormat ? `, and a copy migrated to ${latestFormat} cleanly` : ''}.`;
     },
@@ -131,6 +153,17 @@ function listRuns(runs: RunListing[], paint: Paint): string {
     usage: usage.inputTokens > 0 ? formatUsage(usage) : '',
   }));
   return rows.length > 0 ? table(rows, paint) : 'No runs yet. `cairn init` writes a workflow to start from.';
+}
+
+function describeChecks(checks: Check[], paint: Paint): string {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const margin = `\n${' '.repeat('warning'.length + width + 4)}`;
+  const lines = checks.map(({ name, status, detail, fix }) => {
+    const text = printable(fix ? `${detail}${status === 'absent' ? ' ' : '\n'}Fix: ${fix}` : detail);
+    const head = `${paintStatus(status.padEnd('warning'.length), paint)}  ${printable(name).padEnd(width)}`;
+    return `${head}  ${text.replaceAll('\n', margin)}`;
+  });
+  return lines.join('\n');
 }
 
 function describePreview({ reused, steps, notReached }: Preview, paint: Paint): string {

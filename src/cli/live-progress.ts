@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import truncate from 'cli-truncate';
 import { createLogUpdate } from 'log-update';
 import { formatDuration } from '../core/duration.ts';
 import type { StoredEvent } from '../core/events.ts';
@@ -41,10 +42,12 @@ export class LiveProgress implements Progress {
   readonly #phases = new Map<string, Tally>();
   /** What each running step is doing. */
   readonly #running = new Map<string, string>();
+  #drive: Drive | undefined;
   #history: History | undefined;
   #timer: NodeJS.Timeout | undefined;
   #since = Date.now();
   #frames = 0;
+  #labelWidth = 0;
   /** The workflow has printed part of a line, which a frame would wipe out. */
   #isMidLine = false;
 
@@ -53,6 +56,7 @@ export class LiveProgress implements Progress {
   }
 
   start(drive: Drive, { meta }: Workflow): void {
+    this.#drive = drive;
     this.#history = drive.pass.history;
     this.#since = Date.now() - this.#history.elapsedMs;
     for (const title of meta.phases ?? []) this.#tally(title);
@@ -119,25 +123,30 @@ export class LiveProgress implements Progress {
     const { usage, simulated } = this.#history!;
     const phases = this.#phaseLines();
     const room = Math.max(1, Math.min(16, (process.stderr.rows || 24) - phases.length - 4));
-    const running = [...this.#running]
-      .slice(0, room)
-      .map(([key, activity]) => this.#stepLine(this.#history!.step(key), activity));
+    const running = this.#stepLines(room);
     if (this.#running.size > room) running.push(this.#paint('dim', `  and ${this.#running.size - room} more`));
     const footer = [
       formatDuration(Date.now() - this.#since),
       simulated ? 'simulated' : usage.inputTokens > 0 && formatUsage(usage),
+      this.#drive!.pass.ending?.status === 'interrupted' && 'stopping (Ctrl-C again to exit at once)',
     ];
     this.#frames += 1;
-    this.#draw([...phases, ...running, this.#paint('dim', footer.filter(Boolean).join(', '))].join('\n'));
+    const lines = [...phases, ...running, this.#paint('dim', footer.filter(Boolean).join(', '))];
+    this.#draw(lines.map((line) => truncate(line, (process.stderr.columns || 80) - 1)).join('\n'));
   }
 
   #phaseLines(): string[] {
-    const phases = [...this.#phases]
-      .slice(-MAX_PHASES)
-      .map(([title, tally]) => ({ title: printable(excerpt(title || 'Steps', 30)), ...tally }));
+    const all = [...this.#phases].map(([title, tally]) => ({
+      title: printable(excerpt(title || 'Steps', 30)),
+      ...tally,
+    }));
+    // Of too many, show those up to the last that has begun, and one beyond.
+    const end = Math.max(MAX_PHASES, all.findLastIndex(({ total }) => total > 0) + 2);
+    const phases = all.slice(0, end).slice(-MAX_PHASES);
     const width = Math.max(...phases.map(({ title }) => title.length));
     return phases.map(({ title, total, done, failed }) => {
-      const filled = total === 0 ? 0 : Math.floor((BAR_WIDTH * (done + failed)) / total);
+      if (total === 0) return this.#paint('dim', `${title.padEnd(width)} ${'░'.repeat(BAR_WIDTH)}`);
+      const filled = Math.floor((BAR_WIDTH * (done + failed)) / total);
       const bar =
         this.#paint(failed > 0 ? 'yellow' : 'green', '█'.repeat(filled)) +
         this.#paint('dim', '░'.repeat(BAR_WIDTH - filled));
@@ -145,10 +154,18 @@ export class LiveProgress implements Progress {
     });
   }
 
-  #stepLine({ info, agent, startedAt }: StepRecord, activity: string): string {
-    const label = printable(excerpt(info.label, 40));
-    const facts = [agent, formatDuration(Date.now() - startedAt!), activity].filter(Boolean).join('  ');
-    const room = Math.max(10, (process.stderr.columns || 80) - label.length - 8);
-    return `  ${this.#paint('cyan', SPINNER[this.#frames % SPINNER.length]!)} ${label}  ${this.#paint('dim', printable(excerpt(facts, room)))}`;
+  #stepLines(room: number): string[] {
+    const steps = [...this.#running].slice(0, room).map(([key, activity]) => {
+      const { info, agent = info.kind, startedAt } = this.#history!.step(key);
+      const time = formatDuration(Date.now() - startedAt!).padStart(6);
+      const facts = `${time}  ${excerpt(agent, 16)}  ${excerpt(activity, 200)}`;
+      return { label: printable(excerpt(info.label, 36)), facts: printable(facts) };
+    });
+    // It only grows, so that the columns stand still as steps come and go.
+    this.#labelWidth = Math.max(this.#labelWidth, ...steps.map(({ label }) => label.length));
+    const spinner = this.#paint('cyan', SPINNER[this.#frames % SPINNER.length]!);
+    return steps.map(
+      ({ label, facts }) => `  ${spinner} ${label.padEnd(this.#labelWidth)} ${this.#paint('dim', facts)}`,
+    );
   }
 }

@@ -15,8 +15,9 @@ export interface Request {
 }
 
 const GROUPS: Record<string, OperationName[]> = {
-  'Start here:': ['init', 'run', 'status', 'resume', 'logs'],
-  'Follow and steer a run:': ['steps', 'show', 'wait', 'cancel', 'reconcile'],
+  'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
+  'Follow and steer a run:': ['steps', 'show', 'wait', 'cancel'],
+  'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
 };
 
 const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
@@ -27,6 +28,7 @@ export function buildProgram(onRequest: (request: Request) => void): Parser {
     .description('Runs long jobs across AI coding agents, and survives crashes.')
     .version(createRequire(import.meta.url)('cairnflow/package.json').version)
     .exitOverride()
+    .configureHelp({ subcommandTerm })
     .configureOutput({ writeOut, outputError: () => {} })
     .addHelpText('after', examples(['init', 'run review --mock', 'resume last', 'help run']));
 
@@ -36,6 +38,13 @@ export function buildProgram(onRequest: (request: Request) => void): Parser {
     addCommand(program.commandsGroup(group), name, onRequest);
   }
   return program.helpCommand('help [command]', 'Show the flags and examples of a command.');
+}
+
+/** Short, so that the descriptions have room. */
+function subcommandTerm(command: Parser): string {
+  const [first] = command.registeredArguments;
+  const subject = first && (first.required ? `<${first.name()}>` : `[${first.name()}]`);
+  return [command.name(), subject ?? command.commands.map((each) => each.name()).join('|')].join(' ').trim();
 }
 
 function addCommand(program: Parser, name: OperationName, onRequest: (request: Request) => void): void {
@@ -75,7 +84,7 @@ function toOptions(name: string, { type, description, enum: choices }: Field): O
     const isOnByDefault = name === 'continue';
     return [
       new Option(`--${flag}`, description).hideHelp(isOnByDefault),
-      new Option(`--no-${flag}`, 'Only record it.').hideHelp(!isOnByDefault),
+      new Option(`--no-${flag}`, 'Only record it, and leave the run as it is.').hideHelp(!isOnByDefault),
     ];
   }
   const option = new Option(`--${flag} <${type ? VALUE_NAMES[type] : 'json|file'}>`, description);

@@ -8,7 +8,7 @@ import { type Command, commands } from './commands.ts';
 import { host } from './host.ts';
 import type { Request } from './program.ts';
 import { openProgress } from './progress.ts';
-import { painter, printable, writeErr, writeOut, writeWhole } from './terminal.ts';
+import { jsonLine, painter, printable, writeErr, writeOut, writeWhole } from './terminal.ts';
 
 /** Carries out a request and prints its result. Gives the exit code. */
 export async function respond(request: Request): Promise<number> {
@@ -43,7 +43,7 @@ export async function respond(request: Request): Promise<number> {
 
 function print(command: Command, result: never, json = false): number {
   const remark = command.remark?.(result, painter(process.stderr));
-  const text = json ? JSON.stringify(result) : command.render(result, painter(process.stdout));
+  const text = json ? jsonLine(result) : command.render(result, painter(process.stdout));
   if (text !== undefined) writeOut(text.endsWith('\n') ? text : `${text}\n`);
   if (remark !== undefined) writeErr(`${remark}\n`);
   return command.exitCode?.(result) ?? 0;
@@ -63,7 +63,7 @@ async function readInput({ name, input }: Request): Promise<Record<string, unkno
 
 async function printEntry(entry: LogEntry, json: boolean | undefined): Promise<void> {
   if (!process.stdout.writable) process.exit();
-  if (json) return writeWhole(`${JSON.stringify(entry)}\n`);
+  if (json) return writeWhole(jsonLine(entry));
   if (entry.type === 'output') return writeWhole(process.stdout.isTTY ? printable(entry.text) : entry.text);
   if (entry.line !== undefined)
     return writeWhole(`${new Date(entry.at).toTimeString().slice(0, 8)} ${printable(entry.line)}\n`);

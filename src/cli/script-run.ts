@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import { isRecord } from '../core/json.ts';
@@ -35,6 +36,7 @@ async function runScript(onReady: () => void): Promise<number> {
     if (hasBegun) drive.interrupt();
     hasBegun = true;
     onReady();
+    return file === main ? topLevelOf(main) : undefined;
   });
   const progress = await openProgress();
   const drive = await launch(
@@ -52,6 +54,12 @@ async function runScript(onReady: () => void): Promise<number> {
   const exitCode = conclude(await drive.summary);
   await store.close();
   return exitCode;
+}
+
+/** Settles with the script's top level, so that an `await` that hangs is no success. Node does not run a module twice. */
+function topLevelOf(file: string): Promise<unknown> | undefined {
+  const isTheModule = /\.m?js$/.test(file) && /\bfrom\s*['"]cairnflow\/script/.test(readFileSync(file, 'utf8'));
+  return isTheModule ? import(pathToFileURL(file).href) : undefined;
 }
 
 /** `WF_JOURNAL` names a JSON file. Cairn notes the run in it, so keeping the file resumes and deleting it starts anew. */

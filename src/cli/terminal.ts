@@ -21,6 +21,12 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROL, (character) => (character === '\r' ? '' : '\ufffd'));
 }
 
+/** One line of JSON. `JSON.stringify` leaves the 8-bit terminal controls as they are. */
+export function jsonLine(value: unknown): string {
+  const escape = (control: string) => `\\u00${control.charCodeAt(0).toString(16)}`;
+  return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, escape)}\n`;
+}
+
 export function painter(stream: Stream): Paint {
   const hasColors = stream.isTTY && stream.hasColors();
   return (style, text) => (hasColors ? styleText(style, text, { validateStream: false }) : text);

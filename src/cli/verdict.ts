@@ -6,7 +6,7 @@ import type { Summary } from '../core/summary.ts';
 import { excerpt } from '../core/text.ts';
 import { formatUsage } from '../reports/narrate.ts';
 import { indent, paintStatus } from './table.ts';
-import { type Paint, painter, printable, writeErr, writeOut } from './terminal.ts';
+import { jsonLine, type Paint, painter, printable, writeErr, writeOut } from './terminal.ts';
 import { describeWait } from './waits.ts';
 
 export const BAD_USAGE = 2;
@@ -43,7 +43,7 @@ export function exitCodeOf({ status, error, counts }: Summary): number {
 /** For an error that kept a command from doing anything. Gives the exit code. */
 export function reportError(thrown: unknown, json = false): number {
   const error = toErrorData(thrown, 'INTERNAL');
-  if (json) writeOut(`${JSON.stringify({ error })}\n`);
+  if (json) writeOut(jsonLine({ error }));
   writeErr(`${describeError(error, painter(process.stderr))}\n`);
   if (thrown instanceof CairnError) return STORE_CODES.includes(error.code) ? 1 : BAD_USAGE;
   writeErr(`${printable(String(Object(thrown).stack))}\n`);

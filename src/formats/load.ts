@@ -44,7 +44,14 @@ const callByName: ChildCaller = async (reference, input) => {
   const loadChild = async () => {
     const name = new SourceFiles(project.root).nameOf(file);
     const stored = history.reason === 'continue' ? storedFiles(journal, history, secrets, name) : undefined;
-    const loaded = await loadWorkflow(file, new SourceFiles(project.root, stored));
+    const files = new SourceFiles(project.root, stored);
+    // Scripts that try several folders look for these words.
+    if (!files.has(file)) {
+      throw new CairnError('UNKNOWN_WORKFLOW', `Workflow script file not found: ${file}`, {
+        hint: 'A relative `scriptPath` starts at the folder in which the run works.',
+      });
+    }
+    const loaded = await loadWorkflow(file, files);
     if (history.sources.get(name)?.hash !== loaded.source.hash)
       pass.append(...sourceEvent(name, loaded.source, secrets));
     await pass.committed();

@@ -1,13 +1,12 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import { toMilliseconds } from '../core/duration.ts';
 import type { Summary } from '../core/summary.ts';
 import { cancelFile } from '../engine/monitor.ts';
 import { isRunning } from '../process/identity.ts';
-import { findRun, type Found, RUN_FIELD, summaryOf } from './find.ts';
+import { typedDuration } from './duration.ts';
+import { briefSummaryOf, findRun, RUN_FIELD, summaryOf, untilReleased } from './find.ts';
 import { operation } from './operation.ts';
 
-const POLL_MS = 20;
 /** An owner needs a moment to end its processes. One that takes longer is stuck. */
 const CANCEL_PATIENCE_MS = 5_000;
 /** How long the processes of a killed owner may take to follow it. */
@@ -17,12 +16,19 @@ export const wait = operation({
   summary: 'Return once a run has ended or can only wait.',
   fields: {
     run: RUN_FIELD,
-    timeout: { type: 'string', description: 'Return after this long, such as 10m, even if it is still running.' },
+    timeout: { type: 'string', description: 'Give up after this long, such as 10m.' },
   },
   positional: ['run'],
   required: ['run'],
-  async handle({ run, timeout = Infinity }, { store, signal }): Promise<Summary> {
-    return summaryOf(await untilReleased(await findRun(store, run), toMilliseconds(timeout, 'timeout'), signal));
+  async handle({ run, timeout }, context): Promise<Summary> {
+    const timeoutMs = timeout === undefined ? Infinity : typedDuration(timeout, '--timeout');
+    const found = await findRun(context.store, run);
+    const { status, waits } = briefSummaryOf(found);
+    // A deadline that passed with no process alive has not been acted on.
+    if (status === 'waiting' && waits.some(({ until = Infinity }) => until <= Date.now())) {
+      await (await import('./continue.ts')).continueRun(found.run.id, context);
+    }
+    return summaryOf(await untilReleased(found, timeoutMs, context.signal));
   },
 });
 
@@ -54,16 +60,3 @@ export const cancel = operation({
     return summaryOf(await findRun(store, run.id));
   },
 });
-
-export async function untilReleased(
-  { journal, run: { id } }: Found,
-  timeoutMs: number,
-  signal?: AbortSignal,
-): Promise<Found> {
-  const deadline = performance.now() + timeoutMs;
-  for (;;) {
-    const run = journal.run(id)!;
-    if (!run.owner || performance.now() >= deadline) return { journal, run };
-    await pause(POLL_MS, undefined, { signal });
-  }
-}

@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { CairnError } from '../core/errors.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import { fromJsonText } from '../core/result.ts';
@@ -6,6 +7,8 @@ import { summarize, type Summary } from '../core/summary.ts';
 import type { Journal, Run } from '../journal/journal.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import type { Store } from './context.ts';
+
+const POLL_MS = 20;
 
 export const RUN_FIELD = {
   type: 'string',
@@ -77,4 +80,17 @@ export function summaryOf(found: Found): Summary {
 /** Without the output. */
 export function briefSummaryOf(found: Found): Summary {
   return found.run.summary ?? summarize(found.run.id, observe(found));
+}
+
+export async function untilReleased(
+  { journal, run: { id } }: Found,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Found> {
+  const deadline = performance.now() + timeoutMs;
+  for (;;) {
+    const run = journal.run(id)!;
+    if (!run.owner || performance.now() >= deadline) return { journal, run };
+    await pause(POLL_MS, undefined, { signal });
+  }
 }

@@ -1,5 +1,6 @@
 import { cancel, wait } from './control.ts';
-import { reconcile } from './decisions.ts';
+import { answer, approve, reconcile, reject, signal } from './decisions.ts';
+import { doctor } from './doctor.ts';
 import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
 import { logs } from './logs.ts';
@@ -17,8 +18,9 @@ export const operations = {
   logs,
   wait,
   cancel,
-  reconcile,
+  approve, reject, answer, signal, reconcile,
   list,
+  doctor,
   gc,
   stateCheck,
 };

@@ -49,6 +49,16 @@ export function withArguments(input: unknown, words: string[], loaded: LoadedWor
   return { ...input, ...Object.fromEntries(given) };
 }
 
+/** The words for a plain script, which reads them itself. A misspelt `--mock` must not pass as one of them. */
+export function scriptArguments(words: string[], { source }: LoadedWorkflow, ownFlags: string[]): string[] {
+  for (const word of words) {
+    const flag = word.startsWith('--') ? FLAG.exec(word)?.groups!.name : undefined;
+    if (flag === undefined || ownFlags.includes(flag) || didYouMean(flag, ownFlags) === '') continue;
+    if (!Object.values(source.files ?? {}).some((text) => text.includes(flag))) throw unknownFlag(flag, [], ownFlags);
+  }
+  return words;
+}
+
 /** The JSON types of each named input and of its items, if the workflow has a schema. */
 function inputTypes({ workflow: { meta } }: LoadedWorkflow) {
   if (!meta.input) return undefined;

@@ -44,7 +44,7 @@ export const steps = operation({
 });
 
 export const show = operation({
-  summary: 'Show a step with its request, attempts and result, a run with its input and options, or a workflow.',
+  summary: 'Show a run, a step or a workflow in full.',
   fields: { subject: { type: 'string', description: 'A run, or a workflow by file or name.' }, step: STEP_FIELD },
   positional: ['subject', 'step'],
   required: ['subject'],

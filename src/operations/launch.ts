@@ -55,7 +55,13 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
   if (!earlier) options.cwd = relative(project.root, project.cwd) || undefined;
 
   let given = request.input;
-  if (words && loaded.takesArguments) options.argv = words.given;
+  if (loaded.takesArguments && given !== undefined) {
+    throw new CairnError('BAD_USAGE', 'A plain script has arguments, and no input.', {
+      hint: 'Give them after its name: `cairn run FILE -- ARGUMENT`.',
+    });
+  }
+  if (words && loaded.takesArguments)
+    options.argv = (await import('./input.ts')).scriptArguments(words.given, loaded, words.flags);
   else if (words) given = (await import('./input.ts')).withArguments(given, words.given, loaded, words.flags);
   const inputJson = toJsonText(given, 'input', { exact: false });
   const rawInput = earlier ? sameInput(earlier, workflow.meta.name, file, inputJson, secrets) : fromJsonText(inputJson);

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { toMilliseconds } from '../core/duration.ts';
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
@@ -7,6 +6,7 @@ import { Drive } from '../engine/drive.ts';
 import type { PreviewedStep } from '../engine/pass.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import type { Context } from './context.ts';
+import { typedDuration } from './duration.ts';
 import { findRun, RUN_FIELD, summaryOf } from './find.ts';
 import { type Launch, launch, planLaunch } from './launch.ts';
 import { type InputOf, operation } from './operation.ts';
@@ -20,6 +20,9 @@ const OPTION_FIELDS = {
   maxCost: { type: 'number', minimum: 0, description: 'The cap on known cost, in USD (default 25).' },
   maxTokens: { type: 'integer', minimum: 0, description: 'A cap on input and output tokens.' },
   maxTime: { type: 'string', description: 'A cap on running time, such as 2h, after which no agent starts.' },
+  confirm: { type: 'array', items: { type: 'string' }, description: 'Pass these gates, by label and with commas between, without asking.' },
+  autoConfirmAll: { type: 'boolean', description: 'Pass every gate without asking.' },
+  onWait: { type: 'string', enum: ['wait', 'fail'], description: 'What to do when only waits for a person remain (default wait).' },
   budget: { type: 'integer', minimum: 0, description: 'The budget.total of a Claude Code script, in output tokens.' },
 } as const;
 
@@ -56,6 +59,15 @@ export const run = operation({
     context,
   ): Promise<Summary> {
     checkRunId(id);
+    if (workflow.startsWith('-')) {
+      throw new CairnError(
+        'BAD_USAGE',
+        `${workflow} is no flag of the command, and the workflow comes before its inputs.`,
+        {
+          hint: 'Write `cairn run WORKFLOW --NAME VALUE`. `cairn run --help` lists the flags.',
+        },
+      );
+    }
     const flags = Object.keys(run.fields).map(toKebabCase);
     const words = given.length > 0 ? { given, flags: [...flags, 'json', 'cwd', 'verbose'] } : undefined;
     const isHandedIn = context.workflows?.get(id)?.meta.name === workflow;
@@ -124,6 +136,8 @@ function checkRunId(id: string): void {
 
 /** Only what was given, so that the run keeps its other options. */
 function givenOptions(options: InputOf<typeof OPTION_FIELDS>): RunOptions {
-  if (options.maxTime !== undefined) toMilliseconds(options.maxTime, 'maxTime');
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  if (options.maxTime !== undefined) typedDuration(options.maxTime, '--max-time');
+  // A label may itself have a comma in it.
+  const confirm = options.confirm?.flatMap((list) => [...new Set([list, ...list.split(',').map((label) => label.trim())])]);
+  return Object.fromEntries(Object.entries({ ...options, confirm }).filter(([, value]) => value !== undefined));
 }

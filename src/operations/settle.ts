@@ -4,133 +4,155 @@ import type { Decision, Wait } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import type { Json } from '../core/json.ts';
 import { canonical } from '../core/key.ts';
+import { validate } from '../core/schema/validate.ts';
 import type { Summary } from '../core/summary.ts';
 import { Branch } from '../engine/branch.ts';
 import type { Run } from '../journal/journal.ts';
 import { Secrets } from '../process/secrets.ts';
-import type { Context } from './context.ts';
-import { untilReleased } from './control.ts';
-import { findRun, findStep, type Found, summaryOf } from './find.ts';
-import { drive } from './running.ts';
+import { changedFiles } from '../workspace/fingerprints.ts';
+import type { Context, Store } from './context.ts';
+import { continueRun, type Continuation, untilAskedAgain } from './continue.ts';
+import { findRun, findStep, type Found } from './find.ts';
 
-export interface Settlement {
+export { continueRun };
+
+export type Verdict = Pick<Decision, 'choice' | 'value'>;
+type Signature = Partial<Pick<Decision, 'actor' | 'note' | 'via'>>;
+
+export interface Settlement extends Continuation, Signature {
   run: string;
   /** Without it, the run's one open wait of these kinds. */
   step?: string;
+  /** Every open wait of these kinds. */
+  all?: boolean;
   kinds: readonly string[];
   /** The hash of what the person saw. */
   hash?: string;
-  actor?: string;
-  note?: string;
-  /** Continue the run here and now. Otherwise it continues in the background, unless `continue` is false. */
-  wait?: boolean;
-  continue?: boolean;
-  decide(wait: Wait): Promise<Pick<Decision, 'choice' | 'value'>> | Pick<Decision, 'choice' | 'value'>;
+  decide(wait: Wait): Promise<Verdict> | Verdict;
 }
 
-/** Records a decision on a wait, and sees to it that the run acts on it. */
+/** A decision on exactly this wait of this step. */
+export interface Ruling {
+  key: string;
+  wait: Wait;
+  decision: Decision;
+}
+
+/** Records a decision, and sees to it that the run acts on it. */
 export async function settle(settlement: Settlement, context: Context): Promise<Summary> {
-  const found = await findRun(context.store, settlement.run);
-  await refuseOwnSteps(found.run, context);
-  await record(found, settlement, context);
-
-  const { id } = found.run;
-  const canContinue = context.workflows?.has(id) || found.journal.history(found.run).options.file !== undefined;
-  const now = await findRun(context.store, id);
-  const isPaused = ['waiting', 'interrupted'].includes(summaryOf(now).status);
-  if (settlement.continue !== false && isPaused && canContinue) {
-    try {
-      return await drive({ id, options: {}, unattended: true }, !settlement.wait, context);
-    } catch (error) {
-      // Someone else has just taken the run up, and will see the decision.
-      if (!hasCode(error, 'RUN_ACTIVE')) throw error;
-    }
+  const { store } = context;
+  const found = await findRun(store, settlement.run);
+  await refuseOwnSteps(found.run, store);
+  const history = found.journal.history(found.run);
+  const rulings: Ruling[] = [];
+  for (const { key, wait } of pick(found.run, history, settlement)) {
+    if (wait!.hash !== (settlement.hash ?? wait!.hash)) throw stale(found.run, wait!);
+    rulings.push({ key, wait: wait!, decision: sign(await settlement.decide(wait!), settlement, store) });
   }
-  return summaryOf(await untilReleased(now, settlement.wait ? Infinity : 0, context.signal));
+  try {
+    await record(found, history, rulings, store);
+  } catch (error) {
+    if (hasCode(error, 'STALE_DECISION') && settlement.continue !== false) await untilAskedAgain(found, rulings, context);
+    throw error;
+  }
+  return continueRun(found.run.id, context, settlement);
 }
 
-/** The value as a wait's schema gives it back. */
+export async function sendSignal(reference: string, topic: string, payload: unknown, options: Continuation & Signature, context: Context) {
+  const { journal, run } = await findRun(context.store, reference);
+  await refuseOwnSteps(run, context.store);
+  const history = journal.history(run);
+  const listener = [...history.waiting].find(({ wait }) => wait!.topic === topic)?.wait;
+  const value = listener ? await checkValue(listener, payload) : (payload as Json);
+  await journal.database.transaction(() => {
+    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
+    if (history.status === 'succeeded' || history.status === 'cancelled') {
+      throw new CairnError('NO_WAIT', `Run ${run.id} has ${history.status === 'cancelled' ? 'been cancelled' : 'succeeded'}, and waits for no signal.`, { hint: '`cairn status` lists the runs.' });
+    }
+    journal.append(run, { type: 'signal.sent', topic, decision: sign({ value }, options, context.store) });
+    journal.keepSummary(run, undefined);
+  });
+  return continueRun(run.id, context, { ...options, continue: options.continue !== false && history.status !== 'interrupted' });
+}
+
+/** The value to record, if it fits the wait's schema. */
 export async function checkValue({ schema, label }: Wait, value: unknown): Promise<Json | undefined> {
   if (schema === null) return value as Json;
-  const { validate } = await import('../core/schema/validate.ts');
-  const checked = await validate(schema as {}, value ?? Object(schema).default);
+  const checked = await validate(schema as {}, value === undefined ? Object(schema).default : value);
   if ('value' in checked) return checked.value as Json;
   throw new CairnError('INVALID_DECISION', `That value does not fit "${label}": ${checked.problems.join('; ')}`, {
     hint: `It must fit the schema ${JSON.stringify(schema)}.`,
   });
 }
 
-async function record({ journal, run }: Found, settlement: Settlement, { store }: Context): Promise<void> {
-  const history = journal.history(run);
-  const { key, wait } = pick(run, history, settlement);
-  const { hash } = wait!;
-  const secrets = new Secrets(store.env);
-  const { actor = store.env.USER ?? userInfo().username, note } = settlement;
-  const { choice, value } = await settlement.decide(wait!);
-  const decision: Decision = { choice, ...secrets.maskData({ value, actor, note }) };
-
-  await journal.database.transaction(() => {
-    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
-    const step = history.step(key);
-    if (step.wait?.hash !== (settlement.hash ?? hash) || step.wait.hash !== hash) throw stale(run, wait!);
-    const earlier = step.wait.decision;
-    if (earlier && canonical([earlier.choice, earlier.value]) === canonical([decision.choice, decision.value])) return;
-    if (earlier) {
-      throw new CairnError('DECISION_CONFLICT', `${earlier.actor} has already settled "${wait!.label}" another way.`, {
-        hint: `See \`cairn show ${run.id} ${key}\`.`,
-      });
+/** A typed answer is taken as text if that fits, and else as JSON. Choices match in any letter case. */
+export async function readTyped(wait: Wait, text: string): Promise<Json | undefined> {
+  const choice = wait.choices.includes(text) ? text : wait.choices.find((each) => each.toLowerCase() === text.toLowerCase());
+  return checkValue(wait, choice ?? text).catch((misfit: unknown) => {
+    try {
+      return checkValue(wait, JSON.parse(text));
+    } catch {
+      throw misfit;
     }
-    if (!history.waiting.has(step) || Date.now() >= (step.wait.until ?? Infinity)) {
-      throw new CairnError('WAIT_CLOSED', `"${wait!.label}" is no longer open.`, {
-        hint: `See \`cairn status ${run.id}\`.`,
-      });
-    }
-    journal.append(run, { type: 'wait.settled', key, hash, decision });
-    journal.keepSummary(run, undefined);
   });
 }
 
-function pick(run: Run, history: History, { step, kinds, hash }: Settlement): StepRecord {
-  const fits = ({ wait }: StepRecord) => wait !== undefined && kinds.includes(wait.kind);
+export function sign({ choice, value }: Verdict, { actor, note, via }: Signature, { env }: Store): Decision {
+  const personal = new Secrets(env).maskData({ value, note, actor: actor ?? env.USER ?? userInfo().username });
+  return { choice, ...personal, at: new Date().toISOString(), via };
+}
+
+/** All or none. `history` is brought up to date, and whoever commits first has decided. */
+export function record({ journal, run }: Found, history: History, rulings: Ruling[], { root }: Store): Promise<void> {
+  return journal.database.transaction(() => {
+    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
+    for (const { key, wait, decision } of rulings) {
+      const step = history.step(key);
+      if (step.wait?.hash !== wait.hash) throw stale(run, wait);
+      const earlier = step.wait.decision;
+      if (earlier && canonical([earlier.choice, earlier.value]) === canonical([decision.choice, decision.value])) continue;
+      if (earlier) {
+        throw new CairnError('DECISION_CONFLICT', `${earlier.actor} has already settled "${wait.label}" another way.`, { hint: `See \`cairn show ${run.id} ${key}\`.` });
+      }
+      if (!history.waiting.has(step) || Date.now() >= (wait.until ?? Infinity)) {
+        throw new CairnError('WAIT_CLOSED', `"${wait.label}" is no longer open.`, { hint: `See \`cairn wait ${run.id}\`.` });
+      }
+      const changed = changedFiles(root, wait.files ?? {});
+      if (changed.length > 0) throw stale(run, wait, `${changed.join(', ')} changed`);
+      journal.append(run, { type: 'wait.settled', key, hash: wait.hash, decision });
+      journal.keepSummary(run, undefined);
+    }
+  });
+}
+
+function pick(run: Run, history: History, { step, all, kinds, hash }: Settlement): StepRecord[] {
+  const isNamed = ({ key, info, wait }: StepRecord) =>
+    step === undefined || [key, info.label, wait!.label].includes(step) || (step.length >= 6 && key.startsWith(step));
+  const fits = (each: StepRecord) => each.wait !== undefined && kinds.includes(each.wait.kind) && isNamed(each);
   const open = [...history.waiting].filter(fits);
   // Falling back on those that are settled lets the same decision be given twice.
   const settled = [...history.steps.values()].filter((each) => fits(each) && each.wait!.decision && !each.voided);
-  const byHash = [...open, ...settled].find(({ wait }) => wait!.hash === hash);
-  const isNamed = ({ key, info }: StepRecord) => step === undefined || info.label === step || key.startsWith(step);
-  const candidates =
-    byHash && isNamed(byHash)
-      ? [byHash]
-      : open.some(isNamed)
-        ? open.filter(isNamed)
-        : settled.filter(isNamed).slice(-1);
-  if (candidates.length === 1) return candidates[0]!;
-  if (candidates.length > 1) {
-    const listed = candidates
-      .slice(0, 10)
-      .map(({ key, wait }) => `\n  ${key}  ${wait!.label}`)
-      .join('');
-    throw new CairnError('AMBIGUOUS_STEP', `Run ${run.id} has ${candidates.length} such waits:${listed}`, {
-      hint: 'Name one with `--step KEY`.',
-    });
+  const byHash = [...open, ...settled].filter(({ wait }) => wait!.hash === hash);
+  const exact = open.filter(({ key }) => key === step);
+  const picked = [byHash, exact, open, settled.slice(-1)].find(({ length }) => length > 0) ?? [];
+  if (picked.length === 1 || (all && picked.length > 0)) return picked;
+  if (picked.length > 1) {
+    const listed = picked.slice(0, 10).map(({ key, wait }) => `\n  ${key}  ${wait!.label}`);
+    throw new CairnError('AMBIGUOUS_STEP', `Run ${run.id} has ${picked.length} such waits:${listed.join('')}`, { hint: 'Name one with `--step KEY`.' });
   }
   const subject = step === undefined ? `Run ${run.id}` : `Step "${findStep(run, history, step).info.label}"`;
-  throw new CairnError('NO_WAIT', `${subject} has no open wait of the kind ${kinds.join(' or ')}.`, {
-    hint: `\`cairn status ${run.id}\` shows what it waits for.`,
-  });
+  throw new CairnError('NO_WAIT', `${subject} has no open ${kinds[0]}.`, { hint: `\`cairn status ${run.id}\` shows what it waits for.` });
 }
 
-function stale(run: Run, { label }: Wait): CairnError {
-  return new CairnError('STALE_DECISION', `"${label}" no longer shows what you decided on.`, {
+function stale(run: Run, { label }: Wait, what = 'it changed'): CairnError {
+  return new CairnError('STALE_DECISION', `"${label}" no longer shows what you decided on: ${what}. Nothing was recorded.`, {
     hint: `Look again with \`cairn status ${run.id}\`.`,
   });
 }
 
 /** A wait is there so that someone outside the run has a say. */
-async function refuseOwnSteps({ id, owner }: Run, { store: { env } }: Context): Promise<void> {
-  const isBelowOwner = async () =>
-    owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
+async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promise<void> {
+  const isBelowOwner = async () => owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
   if (!Branch.isInRun && !env.CAIRN_STEP && env.CAIRN_RUN !== id && !(await isBelowOwner())) return;
-  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', {
-    hint: 'Ask the person who runs the workflow to give this command.',
-  });
+  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', { hint: 'Ask the person who runs the workflow to give this command.' });
 }

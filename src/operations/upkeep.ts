@@ -1,11 +1,11 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { toMilliseconds } from '../core/duration.ts';
 import { hasCode, toErrorData } from '../core/errors.ts';
 import { alreadyRunning } from '../engine/claim.ts';
 import { Database } from '../journal/database.ts';
 import { Journal, type Run } from '../journal/journal.ts';
 import { FORMAT_VERSION } from '../journal/migrations.ts';
+import { typedDuration } from './duration.ts';
 import { briefSummaryOf, findRun, RUN_FIELD } from './find.ts';
 import { operation } from './operation.ts';
 
@@ -19,7 +19,7 @@ export const gc = operation({
   },
   positional: ['run'],
   async handle({ run: reference, olderThan = '30d', all, dryRun = false }, { store }) {
-    const cutoff = Date.now() - toMilliseconds(olderThan, 'olderThan');
+    const cutoff = Date.now() - typedDuration(olderThan, '--older-than');
     const named = reference === undefined ? undefined : (await findRun(store, reference)).run;
     if (named?.owner) throw alreadyRunning(named);
     const journal = await store.journalIfAny();

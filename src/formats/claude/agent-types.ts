@@ -39,11 +39,14 @@ export function agentType(pass: Pass, name: string): AgentType {
 
 function readAgentType(file: string): { name: string; type: AgentType } {
   const { yaml = '', body } = splitFrontMatter(readText(file));
-  // Descriptions in these files are often not valid YAML, and the other fields still parse.
-  const document = parseDocument(yaml);
-  const field = (name: string) => (document.has(name) ? String(document.get(name)) : undefined);
-  const [model, tools] = [field('model'), field('tools')];
-  const sandbox = tools === undefined || EDITING_TOOL.test(tools) ? undefined : 'readonly';
+  // Each field is parsed alone: a description is often not valid YAML, and would swallow the `tools` below it.
+  const entries = yaml.split(/^(?=[\w-]+:)/m);
+  const field = (name: string) => {
+    const entry = entries.find((each) => each.startsWith(`${name}:`));
+    return entry && parseDocument(entry).get(name)?.toString();
+  };
+  const [model, tools = '*', denied = ''] = [field('model'), field('tools'), field('disallowedTools')];
+  const sandbox = EDITING_TOOL.test(tools) && !/\b(?:Write|Edit)\b/.test(denied) ? undefined : 'readonly';
   const type: AgentType = {
     system: body.trim() || undefined,
     model: model === 'inherit' ? undefined : model,

@@ -3,8 +3,8 @@ import type { ExportNamedDeclaration } from 'acorn';
 import { CairnError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { LoadedWorkflow, WorkflowMeta } from '../../core/workflow.ts';
-import { callsOf, hasExports } from '../module/scan.ts';
-import { fieldsOf, literalOf, type ParsedFile, placeIn } from '../syntax.ts';
+import { callsOf, hasExports, optionsOf, scriptCalls } from '../module/scan.ts';
+import { literalOf, type ParsedFile, placeIn } from '../syntax.ts';
 import { type ChildCaller, scriptGlobals, unsupportedIsolation } from './globals.ts';
 
 const OPENING = 'return (async () => {';
@@ -27,16 +27,11 @@ export function loadClaudeScript(parsed: ParsedFile, callChild: ChildCaller): Om
     });
   }
 
-  const calls = callsOf(parsed, 'agent').map((call) => {
-    const [, options] = call.arguments;
-    const { using, isolation } = options?.type === 'ObjectExpression' ? fieldsOf(options).fields : {};
-    if (typeof isolation === 'string') throw unsupportedIsolation(placeIn(parsed, call));
-    return {
-      place: placeIn(parsed, call),
-      options: typeof using === 'string' ? { using } : {},
-      certain: typeof using !== 'symbol',
-    };
-  });
+  const isolated = callsOf(parsed, 'agent').find(
+    (call) => typeof optionsOf(call.arguments[1]).fields.isolation === 'string',
+  );
+  if (isolated) throw unsupportedIsolation(placeIn(parsed, isolated));
+
   const { code, file } = parsed;
   const body = (
     code.slice(0, statement.start) +
@@ -51,7 +46,7 @@ export function loadClaudeScript(parsed: ParsedFile, callChild: ChildCaller): Om
     });
     return script(...Object.values(globals));
   };
-  return { workflow: { meta: claudeMeta(parsed), run }, calls };
+  return { workflow: { meta: claudeMeta(parsed), run }, calls: scriptCalls(parsed, 'agent') };
 }
 
 export function claudeMeta(parsed: ParsedFile): WorkflowMeta {

@@ -2,11 +2,12 @@ import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import type { AnyNode } from 'acorn';
 import { simple as walk } from 'acorn-walk';
-import { CairnError } from '../../core/errors.ts';
+import { CairnError, hasCode } from '../../core/errors.ts';
+import { parseJson } from '../json.ts';
 import type { SourceFiles } from '../source-files.ts';
 import { literalOf, type ParsedFile, parseFile, placeIn } from '../syntax.ts';
 
-export interface Import {
+interface Import {
   specifier: string;
   place: string;
   /** The workflow's own file that it leads to. */
@@ -19,6 +20,7 @@ export interface Module extends ParsedFile {
   imports: Import[];
 }
 
+const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs'];
 
 /** The entry and each file that it imports by a relative path, without running any. */
@@ -30,12 +32,18 @@ export function readGraph(entry: ParsedFile, files: SourceFiles): Map<string, Mo
     for (const { file } of module.imports) {
       if (file === undefined || modules.has(file)) continue;
       const text = files.read(file);
-      if (/\.json$/i.test(file)) visit(parseFile(file, `export default JSON.parse(${JSON.stringify(text)});`));
+      if (/\.json$/i.test(file)) visit(jsonModule(file, text));
       else if (!isCommonJs(file, text)) visit(parseFile(file, text));
     }
   };
   visit(entry);
   return modules;
+}
+
+function jsonModule(file: string, text: string): ParsedFile {
+  // Only so that a fault is reported with its place.
+  parseJson(text, file);
+  return parseFile(file, `export default JSON.parse(${JSON.stringify(text)});`);
 }
 
 function importsOf(parsed: ParsedFile, files: SourceFiles): Import[] {
@@ -44,11 +52,11 @@ function importsOf(parsed: ParsedFile, files: SourceFiles): Import[] {
     const specifier = literalOf(source);
     if (typeof specifier !== 'string') return;
     const place = placeIn(parsed, source!);
-    if (!/^\.\.?\//.test(specifier))
-      return void imports.push({ specifier, place, fromCairn: lacksZod(parsed.file, specifier) });
+    const isDynamic = type === 'ImportExpression';
+    if (!/^\.\.?\//.test(specifier)) return void imports.push(packageImport(parsed.file, specifier, place, isDynamic));
     const file = candidatesFor(resolve(dirname(parsed.file), specifier)).find((path) => files.has(path));
     if (file) imports.push({ specifier, place, file });
-    else if (type !== 'ImportExpression') {
+    else if (!isDynamic) {
       throw new CairnError('LOAD_FAILED', `There is no file for the import "${specifier}".`, {
         place,
         hint: 'Mend the path, or restore the file.',
@@ -80,12 +88,22 @@ function isCommonJs(file: string, text: string): boolean {
 }
 
 /** Schemas are usually written with Zod, so a workflow with no `node_modules` gets Cairn's copy. */
-function lacksZod(file: string, specifier: string): boolean {
-  if (!/^zod(?:\/|$)/.test(specifier)) return false;
+function packageImport(file: string, specifier: string, place: string, isDynamic: boolean): Import {
+  const name = PACKAGE_NAME.exec(specifier)?.[0];
+  if (name === undefined || name === 'cairnflow' || isInstalled(file, specifier)) return { specifier, place };
+  if (name === 'zod' || isDynamic) return { specifier, place, fromCairn: name === 'zod' };
+  throw new CairnError('LOAD_FAILED', `The package "${specifier}" is not installed.`, {
+    place,
+    hint: `Install it with \`npm install ${name}\`.`,
+  });
+}
+
+function isInstalled(file: string, specifier: string): boolean {
   try {
     createRequire(file).resolve(specifier);
-    return false;
-  } catch {
     return true;
+  } catch (error) {
+    // A package that can only be imported fails here with another code.
+    return !hasCode(error, 'MODULE_NOT_FOUND');
   }
 }

@@ -30,18 +30,10 @@ export function importGraph(modules: Map<string, Module>, { asMain = false } = {
 /** Node does not say where a failed import stands. */
 export function explainImportError(error: unknown, modules: Map<string, Module>): CairnError {
   const { message, place } = toErrorData(error);
-  const named = /^(?:Cannot find package|The requested module|Named export .*? The requested module) '(.+?)'/.exec(
-    message,
-  )?.[1];
+  const named = /^(?:The requested module|Named export .*? The requested module) '(.+?)'/.exec(message)?.[1];
   const culprit = [...modules.values()]
     .flatMap((module) => module.imports)
-    .find(({ specifier }) => `${specifier}/`.startsWith(`${named}/`));
-  if (culprit && message.startsWith('Cannot find')) {
-    return new CairnError('LOAD_FAILED', `The package "${named}" is not installed.`, {
-      place: culprit.place,
-      hint: `Install it with \`npm install ${named}\`.`,
-    });
-  }
+    .find(({ specifier }) => specifier === named);
   const hint = error instanceof CairnError ? error.hint : 'Mend that and run the command again.';
   return new CairnError('LOAD_FAILED', `The workflow failed as it was loaded: ${message}`, {
     place: place ?? culprit?.place,

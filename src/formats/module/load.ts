@@ -6,7 +6,7 @@ import type { SourceFiles } from '../source-files.ts';
 import type { ParsedFile } from '../syntax.ts';
 import { readGraph } from './graph.ts';
 import { explainImportError, importGraph } from './import.ts';
-import { hasExports, plannedCalls } from './scan.ts';
+import { hasExports, importedAs, plannedCalls, scriptCalls } from './scan.ts';
 
 /** A TypeScript or JavaScript module: one that exports a workflow, or a plain script on `cairnflow/script`. */
 export async function loadModule(entry: ParsedFile, files: SourceFiles): Promise<Omit<LoadedWorkflow, 'source'>> {
@@ -19,7 +19,10 @@ export async function loadModule(entry: ParsedFile, files: SourceFiles): Promise
       process.argv = [process.execPath, entry.file, ...argv];
       return importGraph(modules, { asMain: true });
     });
-    return { workflow, takesArguments: true };
+    const calls = [...modules.values()].flatMap((each) =>
+      scriptCalls(each, importedAs(each, 'cairnflow/script', 'agent')),
+    );
+    return { workflow, calls, takesArguments: true };
   }
   if (!hasExports(entry)) throw noWorkflow(entry.file);
 

@@ -6,8 +6,7 @@ import { fieldsOf, NOT_LITERAL, type ParsedFile, placeIn } from '../syntax.ts';
 /** The agent calls of a module, as far as its text shows them. */
 export function plannedCalls(parsed: ParsedFile): PlannedCall[] {
   const plan = (call: CallExpression, options: AnyNode | undefined, usingMayComeLater: boolean): PlannedCall => {
-    const { fields, complete } =
-      options?.type === 'ObjectExpression' ? fieldsOf(options) : { fields: {}, complete: !options };
+    const { fields, complete } = optionsOf(options);
     const certain = complete && fields.using !== NOT_LITERAL && !(usingMayComeLater && fields.using === undefined);
     return { place: placeIn(parsed, call), options: literalsOnly(fields), certain };
   };
@@ -17,6 +16,20 @@ export function plannedCalls(parsed: ParsedFile): PlannedCall[] {
       plan(call, call.arguments[0], true),
     ),
   ];
+}
+
+/** The same for a script of another tool, whose other options are only wishes and seldom name an agent. */
+export function scriptCalls(parsed: ParsedFile, name: string | undefined): PlannedCall[] {
+  const namesAgents = /\busing\s*[:,}]/.test(parsed.code);
+  return callsOf(parsed, name).map((call) => {
+    const { fields, complete } = optionsOf(call.arguments[1]);
+    const certain = fields.using !== NOT_LITERAL && (complete || !namesAgents);
+    return { place: placeIn(parsed, call), options: literalsOnly({ using: fields.using ?? undefined }), certain };
+  });
+}
+
+export function optionsOf(node: AnyNode | undefined): ReturnType<typeof fieldsOf> {
+  return node?.type === 'ObjectExpression' ? fieldsOf(node) : { fields: {}, complete: !node };
 }
 
 /** The literal fields of `workflow({ ... })`, if the module has such a call. */

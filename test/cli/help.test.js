@@ -1,0 +1,48 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { split } from 'shlex';
+import { expect, test } from 'vitest';
+import { commands } from '../../src/cli/commands.ts';
+import { buildProgram } from '../../src/cli/program.ts';
+import { createProject, REPOSITORY } from '../support/project.js';
+
+function problemWith(line) {
+  const words = split(line);
+  const program = buildProgram(() => {});
+  const silence = (command) => command.configureOutput({ writeOut() {}, writeErr() {} }).commands.forEach(silence);
+  silence(program);
+  try {
+    program.parse(words, { from: 'user' });
+  } catch ({ exitCode, code, message }) {
+    const onlyNamesTheCommand = words.length === 1 && code === 'commander.missingArgument';
+    if (exitCode !== 0 && !onlyNamesTheCommand) return `cairn ${line}: ${message}`;
+  }
+  return [];
+}
+
+test('every command that a message names parses', () => {
+  const source = readdirSync(join(REPOSITORY, 'src'), { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => readFileSync(join(REPOSITORY, 'src', name), 'utf8'))
+    .join('\n');
+  const lines = [...source.matchAll(/`cairn ([a-z][^`\n]*?)\\?`/g)].map(([, line]) =>
+    // A second value straight after the run is a list of flags, whose command the budget test gives.
+    line.replace(/\} \$\{.*?\}$/, '}').replace(/\$\{.*?\}|\bN\b/g, '1'),
+  );
+  expect(lines.length).toBeGreaterThan(20);
+  expect(lines.flatMap(problemWith)).toEqual([]);
+});
+
+test('every command has examples, and they parse', () => {
+  for (const { examples } of Object.values(commands)) {
+    expect(examples.length).toBeGreaterThan(0);
+    expect(examples.flatMap(problemWith)).toEqual([]);
+  }
+});
+
+test('help and the version go to stdout', async () => {
+  const project = createProject({}, { git: false });
+  expect(await project.cairn()).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Examples:') });
+  expect((await project.cairn('help', 'resume')).stdout).toContain('cairn resume last --dry-run');
+  expect((await project.cairn('--version')).stdout).toMatch(/^\d+\.\d+\.\d+/);
+});
