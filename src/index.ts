@@ -17,4 +17,5 @@ export { exec, type ExecOptions, type ExecResult } from './steps/exec.ts';
 export { parallel, pipeline, type Settled } from './steps/fan-out.ts';
 export { log, phase } from './steps/progress.ts';
 export { type FunctionOptions, now, random, step, type StepContext } from './steps/step.ts';
+export { type Approval, approve, ask, type GateOptions, Rejected, sleep, waitFor } from './steps/waits.ts';
 export { workflow } from './steps/workflow.ts';

@@ -94,7 +94,10 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render: describeRun,
     remark: ({ status }) => (status === 'cancelled' ? undefined : 'It had already ended, and was left as it is.'),
   },
-  approve: { ...decision, examples: ['approve last', "approve nightly --step deploy --note 'Looks right' --wait", 'approve last --all'] },
+  approve: {
+    ...decision,
+    examples: ['approve last', "approve nightly --step deploy --note 'Looks right' --wait", 'approve last --all'],
+  },
   reject: { ...decision, examples: ["reject last --note 'Keep the old API'"] },
   answer: { ...decision, examples: ['answer last staging', 'answer last --step region --value answer.json'] },
   signal: { ...decision, examples: [`signal nightly ci-done '{"passed":true}'`] },

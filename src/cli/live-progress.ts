@@ -50,6 +50,8 @@ export class LiveProgress implements Progress {
   #labelWidth = 0;
   /** The workflow has printed part of a line, which a frame would wipe out. */
   #isMidLine = false;
+  /** The lines that wait while a prompt has the terminal. */
+  #held: string[] | undefined;
 
   constructor(verbose: boolean) {
     this.#verbose = verbose;
@@ -82,6 +84,15 @@ export class LiveProgress implements Progress {
     if (this.#verbose) this.#print(`        ${this.#history!.step(key).info.label}: ${text}`);
   }
 
+  pause(): () => void {
+    this.#draw.clear();
+    const held = (this.#held = []);
+    return () => {
+      this.#held = undefined;
+      for (const line of held) this.#print(line);
+    };
+  }
+
   stop(): void {
     if (!this.#timer) return;
     clearInterval(this.#timer);
@@ -105,6 +116,7 @@ export class LiveProgress implements Progress {
 
   #print(line: string | undefined): void {
     if (line === undefined) return;
+    if (this.#held) return void this.#held.push(line);
     this.#draw.clear();
     writeErr(`${printable(line)}\n`);
   }
@@ -113,13 +125,13 @@ export class LiveProgress implements Progress {
     const write = stream.write.bind(stream) as (...values: unknown[]) => boolean;
     stream.write = (text: unknown, ...rest: unknown[]) => {
       if (this.#timer) this.#draw.clear();
-      this.#isMidLine = !String(text).endsWith('\n');
+      if (!this.#held) this.#isMidLine = !String(text).endsWith('\n');
       return write(text, ...rest);
     };
   }
 
   #redraw(): void {
-    if (this.#isMidLine) return;
+    if (this.#isMidLine || this.#held) return;
     const { usage, simulated } = this.#history!;
     const phases = this.#phaseLines();
     const room = Math.max(1, Math.min(16, (process.stderr.rows || 24) - phases.length - 4));

@@ -14,7 +14,8 @@ import { jsonLine, painter, printable, writeErr, writeOut, writeWhole } from './
 export async function respond(request: Request): Promise<number> {
   const { name, json, cwd, verbose } = request;
   const command: Command = commands[name];
-  const progress = command.drives ? await openProgress({ verbose }) : undefined;
+  const store = new Store({ cwd });
+  const progress = command.drives ? await openProgress(store, { verbose }) : undefined;
   // Whatever a workflow prints, stdout stays one JSON value.
   if (json) process.stdout.write = (text: string, ...rest: never[]) => process.stderr.write(text, ...rest);
 
@@ -31,7 +32,6 @@ export async function respond(request: Request): Promise<number> {
       host(drive, (summary) => (process.exitCode = present(summary)));
     },
   };
-  const store = new Store({ cwd });
   try {
     const result = await execute(name, operations[name], await readInput(request), { ...caller, store });
     return request.input.follow ? 0 : present(result);

@@ -38,7 +38,7 @@ async function runScript(onReady: () => void): Promise<number> {
     onReady();
     return file === main ? topLevelOf(main) : undefined;
   });
-  const progress = await openProgress();
+  const progress = await openProgress(store);
   const drive = await launch(
     { id, options },
     { store, dedicated: true, observer: progress, workflows: new Map([[id, workflow]]) },

@@ -30,8 +30,17 @@ export type RunEvent =
   /** A failure became `null`. */
   | ({ type: 'failure.dropped'; retry: string[] } & Failure)
   | { type: 'wait.opened'; key: string; wait: Wait }
-  /** The one event that a process other than the owner may write. */
-  | { type: 'wait.settled'; key: string; hash: string; decision: Decision };
+  | OutsideEvent;
+
+/** The events that a process other than the owner may write. */
+type OutsideEvent =
+  | { type: 'wait.settled'; key: string; hash: string; decision: Decision }
+  /** Settles the oldest open wait on its topic, or else the next one to open. */
+  | { type: 'signal.sent'; topic: string; decision: Decision };
+
+export function isFromOutside(event: RunEvent): event is OutsideEvent {
+  return event.type === 'wait.settled' || event.type === 'signal.sent';
+}
 
 export type StoredEvent = RunEvent & { seq: number; at: number };
 
@@ -56,6 +65,10 @@ export interface RunOptions {
   maxTime?: string | number;
   /** The `budget.total` of a Claude Code script, in output tokens. */
   budget?: number;
+  /** The gates, by label, that pass without a person. */
+  confirm?: string[];
+  autoConfirmAll?: boolean;
+  onWait?: 'wait' | 'fail';
 }
 
 export interface StepInfo {
@@ -106,6 +119,10 @@ export interface Wait {
   proposal: Json;
   choices: string[];
   schema: Json;
+  /** The hash of each file that is shown, by its path in the project. A missing file has `null`. */
+  files?: Record<string, string | null>;
+  /** The name of the signal that settles it. */
+  topic?: string;
   /** When it ends by itself, in epoch milliseconds. */
   until?: number;
   /** Only time settles it, so the run's process stays. */
@@ -119,4 +136,8 @@ export interface Decision {
   value?: Json;
   actor: string;
   note?: string;
+  /** As an ISO time. */
+  at: string;
+  /** How it was made, if not by naming this one wait: `terminal`, or the flag that covered it. */
+  via?: string;
 }

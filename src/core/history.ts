@@ -11,6 +11,7 @@ import type {
   StoredEvent,
   Wait,
 } from './events.ts';
+import { isFromOutside } from './events.ts';
 import type { Json } from './json.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
 
@@ -67,6 +68,7 @@ export class History {
   readonly trees = new Map<string, string>();
   /** The steps whose wait is open. */
   readonly waiting = new Set<StepRecord>();
+  readonly unclaimedSignals: Extract<StoredEvent, { type: 'signal.sent' }>[] = [];
   created: Extract<StoredEvent, { type: 'run.created' }> | undefined;
   usage = NO_USAGE;
   /** Time spent in passes. */
@@ -83,8 +85,9 @@ export class History {
   }
 
   apply(event: StoredEvent): void {
-    this.lastSeq = event.seq;
-    if (event.type !== 'wait.settled') this.#keepTime(event);
+    // An owner hears of outside events after some of its own later ones.
+    this.lastSeq = Math.max(this.lastSeq, event.seq);
+    if (!isFromOutside(event)) this.#keepTime(event);
     switch (event.type) {
       case 'run.created':
         this.workflow = event.workflow;
@@ -106,6 +109,9 @@ export class History {
         return this.#retryOnResume(event.retry);
       case 'step.asked':
         return void this.#ask(event.key, event.step);
+      case 'signal.sent':
+        this.unclaimedSignals.push(event);
+        return this.#deliver([...this.waiting].find(({ wait }) => wait!.topic === event.topic));
       case 'phase':
       case 'log':
         return;
@@ -163,7 +169,8 @@ export class History {
   }
 
   #retryOnResume(keys: string[]): void {
-    for (const key of keys) this.step(key).retryOnResume = true;
+    // A no is an answer, and asking again until it turns into a yes would make it none.
+    for (const step of keys.map((key) => this.step(key))) step.retryOnResume = step.result?.error?.code !== 'REJECTED';
   }
 
   #reuse(step: StepRecord, info = step.info): void {
@@ -216,14 +223,22 @@ export class History {
       case 'wait.opened':
         // Each pass opens it again, perhaps just after someone settled it.
         if (step.wait?.hash !== event.wait.hash) step.wait = { ...event.wait };
-        if (!step.wait.decision) this.waiting.add(step);
-        return;
+        if (step.wait.decision) return;
+        this.waiting.add(step);
+        return this.#deliver(step);
       case 'wait.settled':
-        if (step.wait?.hash !== event.hash) return;
+        if (step.wait?.hash !== event.hash || step.wait.decision) return;
         step.wait.decision = event.decision;
         if (event.decision.choice === 'approve') this.options = { ...this.options, ...step.wait.grants };
         return void this.waiting.delete(step);
     }
+  }
+
+  #deliver(step: StepRecord | undefined): void {
+    const index = this.unclaimedSignals.findIndex(({ topic }) => topic === step?.wait!.topic);
+    if (!step || index === -1) return;
+    step.wait!.decision = this.unclaimedSignals.splice(index, 1)[0]!.decision;
+    this.waiting.delete(step);
   }
 
   #startAttempt(step: StepRecord, at: number): void {

@@ -137,7 +137,7 @@ export class Drive {
     if (!owner) return true;
     const release = () => {
       if (!journal.isOwnedBy(this.run, owner)) return true;
-      if (summary.status === 'waiting' && monitor.readDecisions()) return false;
+      if (summary.status === 'waiting' && (monitor.hasMissedNews() || this.#pass.startsOver)) return false;
       if (existsSync(this.#pass.scratchDir)) rmSync(this.#pass.scratchDir, { recursive: true, force: true });
       journal.setOwner(this.run, undefined);
       if (!monitor.readDecisions()) journal.keepSummary(this.run, summary);

@@ -31,6 +31,8 @@ export interface Effect<Result = unknown> {
   run(task: Task): unknown;
   /** Whether and when to try again, given the failures so far. The default follows `options.retries`. */
   recover?(error: ErrorData, task: Task): Recovery | undefined;
+  /** Hears that the result, good or bad, is about to reach the workflow. */
+  onHandBack?(record: StepRecord): void;
   /** Turns the stored JSON into what the workflow gets. */
   read?(value: unknown, record: StepRecord): Result | Promise<Result>;
 }

@@ -1,9 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isFromOutside } from '../core/events.ts';
 import { HEARTBEAT_MS } from '../journal/owner.ts';
-import type { Pass } from './pass.ts';
+import type { Ending, Pass } from './pass.ts';
+import type { Watch } from './wait.ts';
 
 const TICK_MS = 50;
+/** A poll may read files or the store, so it is made less often. */
+const TICKS_PER_POLL = 5;
 
 /** A file asks for a cancel, since that must work while the store is locked. */
 export function cancelFile(runDir: string): string {
@@ -15,6 +19,7 @@ export class Monitor {
   readonly #pass: Pass;
   readonly #timer: NodeJS.Timeout;
   #seenSeq: number;
+  #endedFor: Watch[] = [];
   #ticks = 0;
   #idleAtTurn: number | undefined;
 
@@ -26,17 +31,23 @@ export class Monitor {
     if (!pass.preview) this.#timer.unref();
   }
 
-  /** Reads the decisions that other processes have journaled, and tells whether there were any. */
+  /** Takes in what other processes have journaled, and tells whether there was anything. */
   readDecisions(): boolean {
-    const { journal, run } = this.#pass;
+    const { journal, run, history } = this.#pass;
     let found = false;
     for (const event of journal.events(run, this.#seenSeq)) {
       this.#seenSeq = event.seq;
-      if (event.type !== 'wait.settled') continue;
+      if (!isFromOutside(event) || ('key' in event && history.step(event.key).wait?.decision)) continue;
       this.#pass.apply(event);
       found = true;
     }
     return found;
+  }
+
+  /** Whether a wait for which the pass ended is over already. */
+  hasMissedNews(): boolean {
+    this.readDecisions();
+    return this.#endedFor.some(({ isOver }) => isOver(true));
   }
 
   stop(): void {
@@ -65,11 +76,23 @@ export class Monitor {
     let isIdle = busy === 0 && !observer.staysOpen?.();
     for (const { wait, isOver, wake } of watches) {
       if (wait.timer) isIdle = false;
-      if (!isOver()) continue;
+      if (!isOver(this.#ticks % TICKS_PER_POLL === 0)) continue;
       isIdle = false;
       wake();
     }
-    if (isIdle && this.#idleAtTurn === turns.taken) return this.#pass.end({ status: 'waiting' });
+    if (isIdle && this.#idleAtTurn === turns.taken) {
+      this.#endedFor = [...watches];
+      return this.#pass.end(
+        this.#pass.history.options.onWait === 'fail' && !preview ? this.#refusal() : { status: 'waiting' },
+      );
+    }
     this.#idleAtTurn = isIdle ? turns.taken : undefined;
+  }
+
+  #refusal(): Ending {
+    const labels = this.#endedFor.slice(0, 5).map(({ wait }) => `"${wait.label}" (${wait.kind})`);
+    const message = `The run has to wait for ${labels.join(', ')}, and was told to fail in that case.`;
+    const hint = `To let it wait: \`cairn resume ${this.#pass.run.id} --on-wait wait\`.`;
+    return { status: 'failed', error: { code: 'WOULD_WAIT', message, hint } };
   }
 }

@@ -83,6 +83,9 @@ export class Pass {
   /** The branches and tasks that can get on without anything from outside. */
   busy = 0;
   hasWorked = false;
+  startsOver = false;
+  /** Each hears of a step's result just before it is journaled, and what it appends shares that commit. */
+  readonly beforeResult = new Set<(task: Task) => void>();
   ending: Ending | undefined;
   /** Resolves once the pass is ending and its last task has stopped. */
   readonly drained: Promise<void>;
@@ -183,6 +186,12 @@ export class Pass {
     if (this.tasks.size === 0) return this.#onDrained();
     const reason = new CairnError('ABORTED', 'The run has ended.');
     for (const task of this.tasks) task.abort(reason);
+  }
+
+  /** Follows this pass with another at once, for when something that the workflow was handed no longer holds. */
+  startOver(): void {
+    this.startsOver = !this.ending;
+    this.end({ status: 'waiting' });
   }
 
   /** Ends the pass for a cause that is not the workflow's, so that a resume goes on from here. */

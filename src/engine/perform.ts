@@ -72,6 +72,7 @@ class Request<Result> implements Turn {
     pass.replay.handedBack(record);
     this.#branch.last = record;
     this.#branch.endAwaiting();
+    this.#effect.onHandBack?.(record);
     if (error) {
       pass.unseenFailures.delete(this.#key);
       return this.#reject(fromErrorData(error, this.#key));

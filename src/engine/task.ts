@@ -46,6 +46,10 @@ export class Task {
     return this.pass.history.step(this.key);
   }
 
+  get hasStarted(): boolean {
+    return this.#startedAt !== undefined;
+  }
+
   /** Aborts when the present attempt must end. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
@@ -173,6 +177,7 @@ export class Task {
       const after = (outcome.after = await this.effect.files!.workspace.snapshot());
       outcome.wrote = after === null || after !== this.#before || this.pass.history.steps.get(this.key)?.leftEdits;
     }
+    for (const listener of this.pass.beforeResult) listener(this);
     if (this.#announced || this.effect.request !== undefined || this.info.continued) this.announce();
     this.pass.append(
       { type: 'step.finished', key: this.key, step: this.#announced ? undefined : this.info, ...outcome },

@@ -7,13 +7,20 @@ export interface WaitRequest extends Partial<Omit<Wait, 'hash'>> {
   kind: string;
   /** Counts towards the hash without being shown. */
   about?: unknown;
+  /** Asked several times a second. The wait is over once it is true. */
+  poll?(): boolean;
+  /** A decision that was given in advance, by a flag. */
+  preset?: Omit<Decision, 'at'>;
 }
 
 /**
  * The wait primitive: holds a step until something outside settles it, for as many passes as that takes.
- * Gives the decision, or `undefined` once `until` has passed.
+ * Gives the decision, or `undefined` once `until` has passed or `poll` is true.
  */
-export async function waitOn(task: Task, { about, ...request }: WaitRequest): Promise<Decision | undefined> {
+export async function waitOn(
+  task: Task,
+  { about, poll, preset, ...request }: WaitRequest,
+): Promise<Decision | undefined> {
   const { pass, key } = task;
   const shown = pass.secrets.maskData({
     label: task.info.label,
@@ -24,12 +31,16 @@ export async function waitOn(task: Task, { about, ...request }: WaitRequest): Pr
   });
   const hash = digest(pass.fingerprint([key, about, { ...shown, until: undefined }]));
   task.append({ type: 'wait.opened', key, wait: { ...shown, hash } });
+  const earlier = task.info.continued ? task.record.wait : undefined;
+  if (preset && !(earlier?.hash === hash && earlier.decision))
+    task.append({ type: 'wait.settled', key, hash, decision: { ...preset, at: new Date().toISOString() } });
   await task.unlessAborted(task.announced());
 
   // The record has the deadline of the first time that it opened.
   const wait = task.record.wait!;
-  const isOver = () => wait.decision !== undefined || (wait.until !== undefined && Date.now() >= wait.until);
-  if (isOver()) return wait.decision;
+  const isOver = (mayPoll: boolean) =>
+    wait.decision !== undefined || Date.now() >= (wait.until ?? Infinity) || (mayPoll && poll?.() === true);
+  if (isOver(true)) return wait.decision;
   const watch = { wait, isOver, wake: () => {} };
   const keepsNodeAlive = setInterval(() => {}, MAX_TIMER_MS);
   try {
@@ -56,6 +67,6 @@ export class SharedWait {
 
 export interface Watch {
   wait: Wait;
-  isOver(): boolean;
+  isOver(mayPoll: boolean): boolean;
   wake(): void;
 }

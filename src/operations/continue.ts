@@ -15,10 +15,18 @@ export interface Continuation {
 }
 
 /** Lets a run act on news. A live owner finds it by itself, and a run with none gets one. */
-export async function continueRun(id: string, context: Context, { wait, continue: wanted = true }: Continuation = {}): Promise<Summary> {
+export async function continueRun(
+  id: string,
+  context: Context,
+  { wait, continue: wanted = true }: Continuation = {},
+): Promise<Summary> {
   const found = await findRun(context.store, id);
   const isPaused = ['waiting', 'interrupted'].includes(briefSummaryOf(found).status);
-  if (wanted && isPaused && (context.workflows?.has(id) || found.journal.history(found.run).options.file !== undefined)) {
+  if (
+    wanted &&
+    isPaused &&
+    (context.workflows?.has(id) || found.journal.history(found.run).options.file !== undefined)
+  ) {
     try {
       return await drive({ id, options: {}, unattended: true }, !wait, context);
     } catch (error) {

@@ -27,7 +27,10 @@ export const approve = operation({
   required: ['run'],
   async handle(input, context): Promise<Summary> {
     const kinds = input.all ? ['gate'] : ['gate', 'budget', 'quota'];
-    return (await settling()).settle({ ...input, kinds, via: input.all ? '--all' : undefined, decide: () => ({ choice: 'approve' }) }, context);
+    return (await settling()).settle(
+      { ...input, kinds, via: input.all ? '--all' : undefined, decide: () => ({ choice: 'approve' }) },
+      context,
+    );
   },
 });
 
@@ -37,7 +40,10 @@ export const reject = operation({
   positional: ['run', 'step'],
   required: ['run'],
   async handle(input, context): Promise<Summary> {
-    return (await settling()).settle({ ...input, kinds: ['gate', 'budget'], decide: () => ({ choice: 'reject' }) }, context);
+    return (await settling()).settle(
+      { ...input, kinds: ['gate', 'budget'], decide: () => ({ choice: 'reject' }) },
+      context,
+    );
   },
 });
 
@@ -45,14 +51,19 @@ export const answer = operation({
   summary: 'Answer a question.',
   fields: {
     ...DECISION_FIELDS,
-    text: { type: 'string', description: 'The answer as you would type it: a text, a choice or JSON. Without one, the default.' },
+    text: {
+      type: 'string',
+      description: 'The answer as you would type it: a text, a choice or JSON. Without one, the default.',
+    },
     value: { description: 'The answer as data, in place of the text.' },
   },
   positional: ['run', 'text'],
   required: ['run'],
   async handle({ text, value, ...input }, context): Promise<Summary> {
     const { checkValue, readTyped, settle } = await settling();
-    const decide = async (wait: Wait) => ({ value: await (text === undefined ? checkValue(wait, value) : readTyped(wait, text)) });
+    const decide = async (wait: Wait) => ({
+      value: await (text === undefined ? checkValue(wait, value) : readTyped(wait, text)),
+    });
     return settle({ ...input, kinds: ['question'], decide }, context);
   },
 });

@@ -20,9 +20,17 @@ const OPTION_FIELDS = {
   maxCost: { type: 'number', minimum: 0, description: 'The cap on known cost, in USD (default 25).' },
   maxTokens: { type: 'integer', minimum: 0, description: 'A cap on input and output tokens.' },
   maxTime: { type: 'string', description: 'A cap on running time, such as 2h, after which no agent starts.' },
-  confirm: { type: 'array', items: { type: 'string' }, description: 'Pass these gates, by label and with commas between, without asking.' },
+  confirm: {
+    type: 'array',
+    items: { type: 'string' },
+    description: 'Pass these gates, by label and with commas between, without asking.',
+  },
   autoConfirmAll: { type: 'boolean', description: 'Pass every gate without asking.' },
-  onWait: { type: 'string', enum: ['wait', 'fail'], description: 'What to do when only waits for a person remain (default wait).' },
+  onWait: {
+    type: 'string',
+    enum: ['wait', 'fail'],
+    description: 'What to do when only waits for a person remain (default wait).',
+  },
   budget: { type: 'integer', minimum: 0, description: 'The budget.total of a Claude Code script, in output tokens.' },
 } as const;
 
@@ -138,6 +146,8 @@ function checkRunId(id: string): void {
 function givenOptions(options: InputOf<typeof OPTION_FIELDS>): RunOptions {
   if (options.maxTime !== undefined) typedDuration(options.maxTime, '--max-time');
   // A label may itself have a comma in it.
-  const confirm = options.confirm?.flatMap((list) => [...new Set([list, ...list.split(',').map((label) => label.trim())])]);
+  const confirm = options.confirm?.flatMap((list) => [
+    ...new Set([list, ...list.split(',').map((label) => label.trim())]),
+  ]);
   return Object.fromEntries(Object.entries({ ...options, confirm }).filter(([, value]) => value !== undefined));
 }

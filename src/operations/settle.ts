@@ -52,13 +52,20 @@ export async function settle(settlement: Settlement, context: Context): Promise<
   try {
     await record(found, history, rulings, store);
   } catch (error) {
-    if (hasCode(error, 'STALE_DECISION') && settlement.continue !== false) await untilAskedAgain(found, rulings, context);
+    if (hasCode(error, 'STALE_DECISION') && settlement.continue !== false)
+      await untilAskedAgain(found, rulings, context);
     throw error;
   }
   return continueRun(found.run.id, context, settlement);
 }
 
-export async function sendSignal(reference: string, topic: string, payload: unknown, options: Continuation & Signature, context: Context) {
+export async function sendSignal(
+  reference: string,
+  topic: string,
+  payload: unknown,
+  options: Continuation & Signature,
+  context: Context,
+) {
   const { journal, run } = await findRun(context.store, reference);
   await refuseOwnSteps(run, context.store);
   const history = journal.history(run);
@@ -67,12 +74,19 @@ export async function sendSignal(reference: string, topic: string, payload: unkn
   await journal.database.transaction(() => {
     for (const event of journal.events(run, history.lastSeq)) history.apply(event);
     if (history.status === 'succeeded' || history.status === 'cancelled') {
-      throw new CairnError('NO_WAIT', `Run ${run.id} has ${history.status === 'cancelled' ? 'been cancelled' : 'succeeded'}, and waits for no signal.`, { hint: '`cairn status` lists the runs.' });
+      throw new CairnError(
+        'NO_WAIT',
+        `Run ${run.id} has ${history.status === 'cancelled' ? 'been cancelled' : 'succeeded'}, and waits for no signal.`,
+        { hint: '`cairn status` lists the runs.' },
+      );
     }
     journal.append(run, { type: 'signal.sent', topic, decision: sign({ value }, options, context.store) });
     journal.keepSummary(run, undefined);
   });
-  return continueRun(run.id, context, { ...options, continue: options.continue !== false && history.status !== 'interrupted' });
+  return continueRun(run.id, context, {
+    ...options,
+    continue: options.continue !== false && history.status !== 'interrupted',
+  });
 }
 
 /** The value to record, if it fits the wait's schema. */
@@ -86,8 +100,11 @@ export async function checkValue({ schema, label }: Wait, value: unknown): Promi
 }
 
 /** A typed answer is taken as text if that fits, and else as JSON. Choices match in any letter case. */
-export async function readTyped(wait: Wait, text: string): Promise<Json | undefined> {
-  const choice = wait.choices.includes(text) ? text : wait.choices.find((each) => each.toLowerCase() === text.toLowerCase());
+export async function readTyped(wait: Wait, text: string | undefined): Promise<Json | undefined> {
+  if (text === undefined) return checkValue(wait, undefined);
+  const choice = wait.choices.includes(text)
+    ? text
+    : wait.choices.find((each) => each.toLowerCase() === text.toLowerCase());
   return checkValue(wait, choice ?? text).catch((misfit: unknown) => {
     try {
       return checkValue(wait, JSON.parse(text));
@@ -110,12 +127,17 @@ export function record({ journal, run }: Found, history: History, rulings: Rulin
       const step = history.step(key);
       if (step.wait?.hash !== wait.hash) throw stale(run, wait);
       const earlier = step.wait.decision;
-      if (earlier && canonical([earlier.choice, earlier.value]) === canonical([decision.choice, decision.value])) continue;
+      if (earlier && canonical([earlier.choice, earlier.value]) === canonical([decision.choice, decision.value]))
+        continue;
       if (earlier) {
-        throw new CairnError('DECISION_CONFLICT', `${earlier.actor} has already settled "${wait.label}" another way.`, { hint: `See \`cairn show ${run.id} ${key}\`.` });
+        throw new CairnError('DECISION_CONFLICT', `${earlier.actor} has already settled "${wait.label}" another way.`, {
+          hint: `See \`cairn show ${run.id} ${key}\`.`,
+        });
       }
       if (!history.waiting.has(step) || Date.now() >= (wait.until ?? Infinity)) {
-        throw new CairnError('WAIT_CLOSED', `"${wait.label}" is no longer open.`, { hint: `See \`cairn wait ${run.id}\`.` });
+        throw new CairnError('WAIT_CLOSED', `"${wait.label}" is no longer open.`, {
+          hint: `See \`cairn wait ${run.id}\`.`,
+        });
       }
       const changed = changedFiles(root, wait.files ?? {});
       if (changed.length > 0) throw stale(run, wait, `${changed.join(', ')} changed`);
@@ -138,21 +160,32 @@ function pick(run: Run, history: History, { step, all, kinds, hash }: Settlement
   if (picked.length === 1 || (all && picked.length > 0)) return picked;
   if (picked.length > 1) {
     const listed = picked.slice(0, 10).map(({ key, wait }) => `\n  ${key}  ${wait!.label}`);
-    throw new CairnError('AMBIGUOUS_STEP', `Run ${run.id} has ${picked.length} such waits:${listed.join('')}`, { hint: 'Name one with `--step KEY`.' });
+    throw new CairnError('AMBIGUOUS_STEP', `Run ${run.id} has ${picked.length} such waits:${listed.join('')}`, {
+      hint: 'Name one with `--step KEY`.',
+    });
   }
   const subject = step === undefined ? `Run ${run.id}` : `Step "${findStep(run, history, step).info.label}"`;
-  throw new CairnError('NO_WAIT', `${subject} has no open ${kinds[0]}.`, { hint: `\`cairn status ${run.id}\` shows what it waits for.` });
+  throw new CairnError('NO_WAIT', `${subject} has no open ${kinds[0]}.`, {
+    hint: `\`cairn status ${run.id}\` shows what it waits for.`,
+  });
 }
 
 function stale(run: Run, { label }: Wait, what = 'it changed'): CairnError {
-  return new CairnError('STALE_DECISION', `"${label}" no longer shows what you decided on: ${what}. Nothing was recorded.`, {
-    hint: `Look again with \`cairn status ${run.id}\`.`,
-  });
+  return new CairnError(
+    'STALE_DECISION',
+    `"${label}" no longer shows what you decided on: ${what}. Nothing was recorded.`,
+    {
+      hint: `Look again with \`cairn status ${run.id}\`.`,
+    },
+  );
 }
 
 /** A wait is there so that someone outside the run has a say. */
 async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promise<void> {
-  const isBelowOwner = async () => owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
+  const isBelowOwner = async () =>
+    owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
   if (!Branch.isInRun && !env.CAIRN_STEP && env.CAIRN_RUN !== id && !(await isBelowOwner())) return;
-  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', { hint: 'Ask the person who runs the workflow to give this command.' });
+  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', {
+    hint: 'Ask the person who runs the workflow to give this command.',
+  });
 }

@@ -45,7 +45,9 @@ export function narrate(event: StoredEvent, history: History): string | undefine
     case 'wait.opened':
       return step!.wait?.decision ? undefined : `waiting ${event.wait.label} (${event.wait.kind})`;
     case 'wait.settled':
-      return `settled ${step!.wait?.label}: ${event.decision.choice ?? 'answered'} by ${event.decision.actor}`;
+      return `settled ${step!.wait?.label}: ${event.decision.choice ?? 'answered'} by ${event.decision.actor}${event.decision.via ? ` (${event.decision.via})` : ''}`;
+    case 'signal.sent':
+      return `signal  ${event.topic} from ${event.decision.actor}`;
     default:
       return undefined;
   }

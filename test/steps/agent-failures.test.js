@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { agent, CairnError, parallel } from '../../src/index.ts';
-import { createHarness, range } from '../support/harness.js';
+import { createHarness, range, skipAhead } from '../support/harness.js';
 import { until } from '../support/project.js';
 
 const HOUR_MS = 3_600_000;
@@ -10,12 +10,6 @@ const fanOut = (count, options) => () =>
   parallel(range(count).map((n) => () => agent(`call ${n}`, { sandbox: 'readonly', ...options })));
 const quotaWait = (h) =>
   until(async () => (await h.sdk.status('r').catch(() => undefined))?.waits.find(({ kind }) => kind === 'quota'));
-
-/** Moves the wall clock alone: timers keep their pace. */
-function skipAhead(ms) {
-  const realNow = Date.now;
-  vi.spyOn(Date, 'now').mockImplementation(() => realNow() + ms);
-}
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { openCairn, workflow } from '../../src/index.ts';
 import { createProject } from './project.js';
 
@@ -90,4 +90,10 @@ export async function withEditor(options) {
   };
   h.answer = h.edit;
   return h;
+}
+
+/** Moves the wall clock alone: timers keep their pace. */
+export function skipAhead(ms) {
+  const realNow = Date.now;
+  vi.spyOn(Date, 'now').mockImplementation(() => realNow() + ms);
 }

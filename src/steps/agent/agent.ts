@@ -1,9 +1,7 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { customAgent, isSimulated } from '../../agents/registry.ts';
-import { CairnError } from '../../core/errors.ts';
 import type { StepRecord } from '../../core/history.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
-import { isStandardSchema, toJsonSchema } from '../../core/schema/json-schema.ts';
+import { toJsonSchema } from '../../core/schema/json-schema.ts';
 import type { Infer, Schema } from '../../core/schema/types.ts';
 import { excerpt } from '../../core/text.ts';
 import { Branch } from '../../engine/branch.ts';
@@ -11,6 +9,7 @@ import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
+import { readerFor } from '../stored-value.ts';
 import type { AgentCall } from './call.ts';
 import type { Question } from './dialogue.ts';
 import { namedDefault } from './installed.ts';
@@ -100,7 +99,7 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     recover: (error) => call?.recover(error),
     read(stored, record) {
       extras.onAnswer?.(stored, record);
-      return schema && isStandardSchema(schema.given) ? applySchema(schema.given, stored, record) : stored;
+      return readerFor(schema?.given)(stored, record);
     },
   });
 }
@@ -112,18 +111,4 @@ function namedAgents({ project }: Pass, using: AgentOptions['using']): unknown[]
     const custom = customAgent(name, project.config);
     return custom ? [custom.using ?? name, custom.model, custom.effort, custom.system] : name;
   });
-}
-
-async function applySchema(schema: StandardSchemaV1, stored: unknown, { key }: StepRecord): Promise<unknown> {
-  // Nothing is imported on the way, which would let a later result overtake this one.
-  const checked = await schema['~standard'].validate(stored);
-  if (!checked.issues) return checked.value;
-  throw new CairnError(
-    'INVALID_OUTPUT',
-    `The recorded answer no longer fits its schema: ${checked.issues[0]?.message}`,
-    {
-      stepKey: key,
-      hint: 'A resume asks the agent again.',
-    },
-  );
 }

@@ -1,13 +1,12 @@
 import type { Agent, AgentEvent, Settings, Turn } from '../../agents/agent.ts';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
-import { isStandardSchema } from '../../core/schema/json-schema.ts';
 import type { JsonSchema, Schema } from '../../core/schema/types.ts';
-import { validate } from '../../core/schema/validate.ts';
 import { excerpt } from '../../core/text.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
 import type { Task } from '../../engine/task.ts';
 import { runTurn, type Site } from '../../executors/local.ts';
+import { toStored } from '../stored-value.ts';
 import { continuationPrompt, type Exchange, repairPrompt, withSchema, withTranscript } from './prompts.ts';
 
 /** Above this, a task that the agent has visibly begun is not said again when it continues. */
@@ -91,7 +90,12 @@ export async function converse(
   const answer = pass.secrets.mask(reply.text);
   const { readAnswer } = await import('../../core/schema/answer.ts');
   const reading = await readAnswer(answer, question.schema.given);
-  if ('json' in reading) return withDefaults(reading.json, question.schema.given);
+  if ('json' in reading)
+    return toStored(
+      question.schema.given,
+      reading.json,
+      (problems) => new CairnError('INVALID_OUTPUT', problems.join('; ')),
+    );
   save({ rejected: { answer: answer.slice(-KEPT_ANSWER_LENGTH), problem: reading.problem } });
   throw new CairnError('INVALID_OUTPUT', `The answer of ${name} does not fit the schema. ${reading.problem}`, {
     hint: `See what it said with \`cairn logs ${pass.run.id} ${task.key}\`.`,
@@ -111,11 +115,4 @@ function nextPrompt(
   if (!session) return withTranscript(task, earlier);
   if (!isOwn) return task;
   return continuationPrompt(begun && task.length > REPEATED_PROMPT_LENGTH ? undefined : task);
-}
-
-/** A Standard Schema may turn the answer into something that is not JSON, so it is applied when the result is read. */
-async function withDefaults(json: Json, schema: Schema): Promise<unknown> {
-  if (isStandardSchema(schema)) return json;
-  const checked = await validate(schema, json);
-  return 'value' in checked ? checked.value : json;
 }

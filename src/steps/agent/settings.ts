@@ -20,7 +20,7 @@ export function settingsFor(name: string, agent: Agent, asked: Settings, config:
 /** For a script written for another tool, whose settings are wishes: leaves out those that this agent refuses. */
 export function withoutRefused(agent: Agent, settings: Settings, onDropped: (name: string) => void): Settings {
   const kept = { ...settings };
-  for (const name of ['model', 'effort', 'sandbox'] as const) {
+  for (const name of ['model', 'effort'] as const) {
     if (settings[name] === undefined || accepts(agent, { [name]: settings[name] })) continue;
     kept[name] = undefined;
     onDropped(name);

@@ -1,0 +1,132 @@
+import { relative, resolve } from 'node:path';
+import { isSimulated } from '../agents/registry.ts';
+import { CairnError, hasCode } from '../core/errors.ts';
+import type { Decision } from '../core/events.ts';
+import type { Json } from '../core/json.ts';
+import { fromJsonText, toJsonText } from '../core/result.ts';
+import { Branch } from '../engine/branch.ts';
+import { checkOptions, expect } from '../engine/options.ts';
+import type { Pass } from '../engine/pass.ts';
+import type { Task } from '../engine/task.ts';
+import { waitOn, type WaitRequest } from '../engine/wait.ts';
+import { changedFiles, hashFiles } from '../workspace/fingerprints.ts';
+import { namedDefault } from './agent/installed.ts';
+import { haveChanged, releaseFiles, watchFiles } from './shown-files.ts';
+import { expired, performWait, type WaitOptions } from './waiting.ts';
+
+export interface GateOptions extends Omit<WaitOptions, 'label'> {
+  /** What the person decides on: a text, or any JSON. */
+  proposal?: unknown;
+  /** Files or folders whose exact bytes the decision covers, relative to the workspace. */
+  files?: readonly string[];
+}
+
+export type Approval = Omit<Decision, 'choice' | 'value'>;
+
+export interface GateRules {
+  /** Further names by which `--confirm` covers it. */
+  aliases?: readonly string[];
+  /** No flag can pass it. */
+  manual?: boolean;
+}
+
+/** A person said no. */
+export class Rejected extends CairnError {
+  readonly note: string | undefined;
+  readonly actor: string;
+
+  constructor({ message, hint, place, details, stepKey }: CairnError) {
+    super('REJECTED', message, { hint, place, details, stepKey, name: 'Rejected' });
+    ({ note: this.note, actor: this.actor } = details as unknown as Approval);
+  }
+}
+
+const OPTIONS = ['phase', 'timeout', 'signal', 'proposal', 'files'];
+
+/** Returns on a yes and throws `Rejected` on a no, so that ignoring its result cannot bypass it. */
+export function approve(label: string, options?: GateOptions): Promise<Approval> {
+  return gate(label, options);
+}
+
+export async function gate(label: string, options: GateOptions = {}, rules: GateRules = {}): Promise<Approval> {
+  const branch = Branch.current('approve()');
+  const { pass } = branch;
+  const { root, config } = pass.project;
+  checkOptions('approve()', options, OPTIONS);
+  const { proposal: given, files = [], ...waitOptions } = options;
+  expect(typeof label === 'string' && label !== '', "A gate's label", 'a text', label);
+  expect(Array.isArray(files) && files.every((file) => typeof file === 'string'), 'files', 'a list of paths', files);
+
+  const proposal = (fromJsonText(toJsonText(given, 'proposal', { exact: false })) ?? null) as Json;
+  const paths = files.map(
+    (file) => relative(root, resolve(branch.setting.workspace.dir, file)).replaceAll('\\', '/') || '.',
+  );
+  // A yes that was given in a rehearsal is no yes to the real thing.
+  const simulated = pass.history.options.mock || isSimulated(namedDefault(pass.history.options, pass.project), config);
+  const request = {
+    kind: 'gate',
+    label,
+    proposal,
+    choices: ['approve', 'reject'],
+    preset: presetFor(pass, label, rules),
+  };
+  try {
+    return await performWait<Approval>(branch, {
+      identity: ['gate', label, proposal, paths, simulated],
+      title: label,
+      options: waitOptions,
+      simulated,
+      isStale: (_since, record) => haveChanged(pass, record),
+      settle: (task, until) => decide(task, { ...request, until }, paths),
+      onHandBack: (record) => watchFiles(pass, record),
+    });
+  } catch (error) {
+    throw hasCode(error, 'REJECTED') ? new Rejected(error as CairnError) : error;
+  }
+}
+
+/** Asks until there is a decision on the files as they are. */
+async function decide(task: Task, request: WaitRequest & { label: string }, paths: string[]): Promise<Approval> {
+  const { pass, key } = task;
+  const { root } = pass.project;
+  const isFirstTime = !pass.history.steps.has(key);
+  const missing = paths.filter((path) => hashFiles(root, [path])[path] === null);
+  if (isFirstTime && missing.length > 0) {
+    throw new CairnError(
+      'FILE_MISSING',
+      `The gate "${request.label}" cannot show ${missing.join(', ')}: there is no such file.`,
+      {
+        hint: 'Check that an earlier step writes it, and that the path is relative to the workspace.',
+      },
+    );
+  }
+  releaseFiles(pass, paths);
+  for (;;) {
+    const files = hashFiles(root, paths);
+    const isOutdated = () => changedFiles(root, files).length > 0;
+    const decision = await waitOn(task, paths.length > 0 ? { ...request, files, poll: isOutdated } : request);
+    if (!decision && Date.now() >= (task.record.wait!.until ?? Infinity)) throw expired(request.label);
+    if (!decision || isOutdated()) continue;
+
+    const { actor, note, at, via } = decision;
+    if (decision.choice === 'approve') return { actor, note, at, via };
+    throw new CairnError('REJECTED', `${actor} rejected "${request.label}"${note ? `: ${note}` : '.'}`, {
+      hint: `The decision stands on resume. To ask again: \`cairn resume ${pass.run.id} --redo ${key}\`.`,
+      details: { actor, note, at },
+    });
+  }
+}
+
+function presetFor(
+  { history: { options }, project }: Pass,
+  label: string,
+  { aliases = [], manual }: GateRules,
+): WaitRequest['preset'] {
+  const isListed = [label, ...aliases].some((name) => options.confirm?.includes(name));
+  if (manual || !(isListed || options.autoConfirmAll)) return undefined;
+  return {
+    choice: 'approve',
+    actor: project.env.USER ?? 'unknown',
+    via: isListed ? '--confirm' : '--auto-confirm-all',
+  };
+}
