@@ -17,6 +17,8 @@ interface Frontier {
 export class Replay {
   /** Of the steps that were handed back. Unlike the run's usage, it grows the same way in every replay. */
   outputTokens = 0;
+  /** Whether a simulated result was handed back, so that whatever follows may rest on it. */
+  simulated = false;
   readonly #history: History;
   readonly #keepAll: boolean;
   readonly #asked = new Set<StepRecord>();
@@ -37,6 +39,7 @@ export class Replay {
     if (record.voided === 'retry' || record.voided === 'redo') return record.result ? record.voided : 'redo';
     if (this.#keepAll && record.result) return undefined;
     if (record.voided || this.#isReplaced(record)) return 'replaced';
+    if (record.info.from !== effect.files?.workspace.state) return 'stale';
     if (!record.result) return 'unfinished';
     return effect.isStale?.(this.#changesSince(record), record) ? 'stale' : undefined;
   }
@@ -44,8 +47,8 @@ export class Replay {
   reuse(record: StepRecord, info: StepInfo): void {
     this.#reused ??= { type: 'steps.reused', keys: [] };
     this.#reused.keys.push(record.key);
-    const { slot, label, phase } = record.info;
-    if (info.slot !== slot || info.label !== label || info.phase !== phase)
+    const { slot, label, phase, from } = record.info;
+    if (info.slot !== slot || info.label !== label || info.phase !== phase || info.from !== from)
       (this.#reused.moved ??= {})[record.key] = info;
   }
 
@@ -58,8 +61,9 @@ export class Replay {
 
   handedBack(record: StepRecord): void {
     this.outputTokens += record.usage?.outputTokens ?? 0;
+    if (record.info.simulated) this.simulated = true;
     advance(this.#results, record);
-    if (!record.result?.wrote) return;
+    if (!record.result?.wrote || record.info.from !== undefined) return;
     const { workspace } = record.info;
     this.#writes.set(workspace, advance(this.#writes.get(workspace) ?? { seq: 0, bornPass: 0 }, record));
   }

@@ -90,6 +90,23 @@ export class Database {
     }
   }
 
+  get isInTransaction(): boolean {
+    return this.#sqlite.isTransaction;
+  }
+
+  /** Inside a transaction: if `write` throws, what it did is undone and the rest stands. */
+  savepoint<T>(write: () => T): T {
+    this.run('SAVEPOINT part');
+    try {
+      return write();
+    } catch (error) {
+      if (this.isInTransaction) this.run('ROLLBACK TO part');
+      throw error;
+    } finally {
+      if (this.isInTransaction) this.run('RELEASE part');
+    }
+  }
+
   /** Gives the space of deleted rows back to the disk. */
   shrink(): Promise<void> {
     return this.transaction(() => this.#sqlite.exec('PRAGMA incremental_vacuum'));

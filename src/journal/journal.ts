@@ -28,6 +28,13 @@ interface RunRow {
 }
 
 const PAGE_SIZE = 2000;
+/** What a run has on the board: the entries in its scope, and all that it simulated. */
+const OF_RUN = 'FROM board WHERE max(run, layer) > 0 AND max(run, layer) = ?1';
+const REMOVE_ENTRIES = [
+  `DELETE FROM board_changes WHERE id IN (SELECT id ${OF_RUN}) AND max(run, layer) = ?1`,
+  `DELETE FROM board_text WHERE rowid IN (SELECT number ${OF_RUN})`,
+  `DELETE ${OF_RUN}`,
+];
 
 /** The append-only events of all runs. Methods that write belong inside `database.transaction`. */
 export class Journal {
@@ -136,6 +143,7 @@ export class Journal {
     const isRemoved = await this.database.transaction(() => {
       if (this.run(run.id)?.activeAt !== run.activeAt) return false;
       this.database.run('DELETE FROM events WHERE run = ?', run.number);
+      for (const sql of REMOVE_ENTRIES) this.database.run(sql, run.number);
       this.database.run('DELETE FROM runs WHERE number = ?', run.number);
       return true;
     });

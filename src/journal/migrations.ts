@@ -15,7 +15,46 @@ export const MIGRATIONS: readonly string[] = [
      data TEXT NOT NULL,
      value TEXT
    );
-   CREATE INDEX events_of_run ON events (run);`,
+   CREATE INDEX events_of_run ON events (run);
+   CREATE TABLE board_changes (
+     seq INTEGER NOT NULL,
+     id TEXT NOT NULL,
+     run INTEGER NOT NULL,
+     layer INTEGER NOT NULL,
+     writer INTEGER NOT NULL,
+     step TEXT,
+     life INTEGER,
+     withdrawn INTEGER NOT NULL DEFAULT 0,
+     data TEXT NOT NULL
+   );
+   CREATE INDEX changes_of_entry ON board_changes (id);
+   CREATE INDEX changes_of_step ON board_changes (writer, step);
+   CREATE TABLE board (
+     number INTEGER PRIMARY KEY,
+     seq INTEGER NOT NULL,
+     ended INTEGER,
+     born INTEGER NOT NULL,
+     run INTEGER NOT NULL,
+     layer INTEGER NOT NULL,
+     superseded INTEGER NOT NULL,
+     id TEXT NOT NULL, kind TEXT NOT NULL, topic TEXT NOT NULL, author TEXT NOT NULL,
+     key TEXT, claim TEXT, status TEXT, type TEXT, about TEXT, replyTo TEXT, assignee TEXT,
+     data TEXT NOT NULL
+   );
+   CREATE INDEX board_by_age ON board (born);
+   CREATE INDEX board_by_id ON board (id, ended);
+   CREATE INDEX board_by_kind ON board (kind, born);
+   CREATE INDEX board_by_topic ON board (topic, born);
+   CREATE INDEX board_by_key ON board (key, topic, kind, run, claim) WHERE key IS NOT NULL;
+   CREATE INDEX board_by_status ON board (status, born) WHERE status IS NOT NULL;
+   CREATE INDEX board_by_type ON board (type, born) WHERE type IS NOT NULL;
+   CREATE INDEX board_by_about ON board (about, born) WHERE about IS NOT NULL;
+   CREATE INDEX board_by_reply ON board (replyTo, born) WHERE replyTo IS NOT NULL;
+   CREATE INDEX board_by_assignee ON board (assignee, born) WHERE assignee IS NOT NULL;
+   CREATE INDEX board_of_run ON board (max(run, layer)) WHERE max(run, layer) > 0;
+   CREATE VIRTUAL TABLE board_text USING fts5 (
+     words, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+   );`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -40,6 +40,11 @@ export class Writer {
     return this.#open?.committed;
   }
 
+  /** For what a step stores beside the events. It too is refused once the run has another owner. */
+  transaction<T>(write: () => T): Promise<T> {
+    return this.#owned(write, Infinity);
+  }
+
   heartbeat(): void {
     // A missed beat does no harm, and a broken store is reported by the next commit.
     this.#owned(() => this.#journal.setOwner(this.#run, this.#owner), 0).catch(() => {});
