@@ -19,6 +19,7 @@ interface Tokens {
 }
 
 const AUTH_REQUIRED = -32000;
+const READING_TOOLS = ['read', 'search', 'fetch', 'think'];
 /** Copilot's and Codex's servers end a failed turn as a success, with no usage and the error as its text. */
 const DISGUISED_ERROR =
   /^\s*((Info|Warning): [^]*)?(Error: |unexpected status \d{3}|exceeded retry limit|stream disconnected|\{"error":)/;
@@ -80,8 +81,9 @@ export async function converse(agent: Agent, stream: acp.Stream, turn: Turn, con
       .client({ name: 'cairn' })
       .onRequest('session/request_permission', ({ params }) => {
         // "Always" would be saved in the user's own settings.
-        const option = params.options.find(({ kind }) => kind === 'allow_once');
-        if (!option) progress.denied(params.toolCall.title ?? 'tool');
+        const wanted = mayUse(params.toolCall.kind, context) ? 'allow_once' : 'reject_once';
+        const option = params.options.find(({ kind }) => kind === wanted);
+        if (option?.kind !== 'allow_once') progress.denied(params.toolCall.title ?? 'tool');
         return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
       })
       .onNotification('session/update', ({ params }) => void (isPrompted && onUpdate(params.update)))
@@ -100,11 +102,19 @@ export async function converse(agent: Agent, stream: acp.Stream, turn: Turn, con
   }
 }
 
-async function openSession(agent: Agent, server: Connection, turn: Turn, { cwd }: TurnContext) {
+function mayUse(
+  toolKind: string | null | undefined,
+  { env: { CAIRN_ACP_PERMISSIONS: policy = 'allow' } }: TurnContext,
+) {
+  return policy === 'allow' || (policy === 'reads-only' && READING_TOOLS.includes(toolKind ?? ''));
+}
+
+async function openSession(agent: Agent, server: Connection, turn: Turn, { cwd, env }: TurnContext) {
   const { agentCapabilities: can = {} } = await server.request('initialize', {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientCapabilities: {},
   });
+  if (env.CAIRN_ACP_AUTH_METHOD) await server.request('authenticate', { methodId: env.CAIRN_ACP_AUTH_METHOD });
   const mcpServers = Object.entries(turn.mcp ?? {}).map(([name, mcp]) => mcpServer(name, mcp));
   if (!can.mcpCapabilities?.http && mcpServers.some((mcp) => 'url' in mcp)) {
     throw unsupported(agent.name, 'MCP servers over HTTP', 'Give the server as a `command`.');

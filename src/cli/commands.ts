@@ -2,14 +2,16 @@ import { relative } from 'node:path';
 import { formatDuration } from '../core/duration.ts';
 import type { Summary } from '../core/summary.ts';
 import { plural } from '../core/text.ts';
+import type { Problem } from '../formats/graph/problems.ts';
 import type { Check } from '../operations/doctor.ts';
 import type { OperationName, ResultOf } from '../operations/index.ts';
 import type { RunListing } from '../operations/inspect.ts';
 import type { Preview } from '../operations/running.ts';
 import { formatUsage } from '../reports/narrate.ts';
+import { boardCommands } from './board.ts';
 import { fields, paintStatus, table } from './table.ts';
 import { type Paint, printable } from './terminal.ts';
-import { describeOutput, describeRun, exitCodeOf } from './verdict.ts';
+import { BAD_USAGE, describeOutput, describeRun, exitCodeOf } from './verdict.ts';
 
 /** How an operation looks on the command line. */
 export interface Command<Result = never> {
@@ -35,7 +37,7 @@ const decision = { ...outcome, drives: true };
 export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
   init: {
     aliases: ['scaffold'],
-    examples: ['init', 'init triage --format claude', 'init jobs/nightly.mjs'],
+    examples: ['init', 'init triage --format yaml', 'init jobs/nightly.mjs'],
     render: ({ file, next }) => printable(`Wrote ${relative('.', file)}. Try it with \`${next}\`.`),
   },
   run: {
@@ -83,6 +85,18 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
         paint,
       ),
   },
+  diff: {
+    examples: ['diff last', 'diff last src/parse.ts'],
+    render(changes, paint) {
+      const describe = ({ name, ref, landedAs, diff }: (typeof changes)[number]) => {
+        const where = landedAs
+          ? `landed as ${landedAs.slice(0, 12)}`
+          : `not landed; check it out with \`git switch --detach ${ref}\``;
+        return `${paint('bold', printable(`# ${name}: ${where}`))}\n${process.stdout.isTTY ? printable(diff) : diff}\n`;
+      };
+      return changes.map(describe).join('\n') || 'The run has no change from a worktree.';
+    },
+  },
   logs: { examples: ['logs last --follow', 'logs last report'], render: () => undefined },
   wait: {
     ...outcome,
@@ -115,6 +129,20 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
         : 'There is nothing in workflows/ or .claude/workflows/. `cairn init` writes a starter.';
     },
   },
+  validate: {
+    examples: ['validate fix.yaml', 'validate review --json'],
+    render({ ok, file, problems }) {
+      const errors = problems.filter(({ severity }) => severity === 'error').length;
+      const verdict = ok ? 'is valid' : `has ${plural(errors, 'problem')}`;
+      return [...describeProblems(problems), printable(`${relative('.', file)} ${verdict}.`)].join('\n');
+    },
+    exitCode: ({ ok }) => (ok ? 0 : BAD_USAGE),
+  },
+  convert: {
+    examples: ['convert release.md', 'convert release.json --output release.yaml'],
+    render: ({ file, yaml }) => (file ? printable(`Wrote ${relative('.', file)}.`) : yaml),
+    remark: ({ problems }) => describeProblems(problems).join('\n') || undefined,
+  },
   doctor: {
     examples: ['doctor', 'doctor review', 'doctor --agent codex --live'],
     render: ({ checks }, paint) => describeChecks(checks, paint),
@@ -122,9 +150,17 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
   },
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
-    render: ({ removed, dryRun }) =>
-      [`${dryRun ? 'Would remove' : 'Removed'} ${plural(removed.length, 'run')}.`, ...removed].join('\n'),
+    render({ removed, keptRefs, dryRun }) {
+      const kept =
+        keptRefs.length > 0
+          ? ['Work that never landed stays on these refs. `git update-ref -d REF` removes one.', ...keptRefs]
+          : [];
+      return [`${dryRun ? 'Would remove' : 'Removed'} ${plural(removed.length, 'run')}.`, ...removed, ...kept].join(
+        '\n',
+      );
+    },
   },
+  ...boardCommands,
   stateCheck: {
     words: 'state check',
     examples: ['state check'],
@@ -156,6 +192,10 @@ function listRuns(runs: RunListing[], paint: Paint): string {
     usage: usage.inputTokens > 0 ? formatUsage(usage) : '',
   }));
   return rows.length > 0 ? table(rows, paint) : 'No runs yet. `cairn init` writes a workflow to start from.';
+}
+
+function describeProblems(problems: Problem[]): string[] {
+  return problems.map(({ severity, place, message }) => printable(`${relative('.', place)}: ${severity}: ${message}`));
 }
 
 function describeChecks(checks: Check[], paint: Paint): string {

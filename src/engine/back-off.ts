@@ -1,9 +1,13 @@
-import type { Recovery } from './effect.ts';
+import { toMilliseconds } from '../core/duration.ts';
+import type { BackOff, Recovery } from './effect.ts';
 
-const MAX_PAUSE_MS = 60_000;
-
-/** Doubles the pause each time. The jitter keeps steps that failed together from coming back together. */
-export function backOff(earlierFailures: number, retries: number, firstPauseMs = 200): Recovery | undefined {
+/** Lengthens the pause each time. The jitter keeps steps that failed together from coming back together. */
+export function backOff(
+  earlierFailures: number,
+  retries: number,
+  { delay = 200, factor = 2, maxDelay = 60_000 }: BackOff = {},
+): Recovery | undefined {
   if (earlierFailures >= retries) return undefined;
-  return { afterMs: Math.min(firstPauseMs * 2 ** earlierFailures, MAX_PAUSE_MS) * (0.75 + Math.random() / 2) };
+  const pauseMs = toMilliseconds(delay, 'delay') * factor ** earlierFailures;
+  return { afterMs: Math.min(pauseMs, toMilliseconds(maxDelay, 'maxDelay')) * (0.75 + Math.random() / 2) };
 }

@@ -45,9 +45,17 @@ export interface StepOptions {
   timeout?: Duration;
   /** How often to try again after a failure, with growing pauses. */
   retries?: number;
+  backOff?: BackOff;
   signal?: AbortSignal;
   /** Never start it a second time unless a person says so. */
   once?: boolean;
+}
+
+/** The first pause between retries, what each is multiplied by, and the longest. */
+export interface BackOff {
+  delay?: Duration;
+  factor?: number;
+  maxDelay?: Duration;
 }
 
 /** What has happened, before this point of the workflow, since a result was recorded. */
@@ -71,4 +79,18 @@ export interface Workspace {
   dir: string;
   /** An id of the present content of its files, or `null` if that cannot be told. */
   snapshot(): Promise<string | null>;
+
+  // The rest is for a workspace that belongs to the run, and so can be put back into any recorded state.
+  // There a record holds exactly as long as it was asked in the same state.
+
+  /** The one that it was made from. */
+  parent?: Workspace;
+  /** The snapshot after the last result that was handed back. */
+  readonly state?: string;
+  /** The workflow knows its path, so function steps may change it too. */
+  readonly isExposed?: boolean;
+  /** Makes the files ready for new work. */
+  ready?(task: Task): Promise<void>;
+  /** The result reaches the workflow once this is done. */
+  handedBack?(record: StepRecord): Promise<void> | undefined;
 }

@@ -151,6 +151,7 @@ export class Task {
 
   async #attempt(): Promise<unknown> {
     const { external, files, options } = this.effect;
+    if (files?.workspace.ready) await files.workspace.ready(this);
     if (files && !files.readOnly && this.#before === undefined) this.#before = await files.workspace.snapshot();
     this.#throwIfAborted();
     this.#startedAt ??= performance.now();
@@ -191,7 +192,8 @@ export class Task {
 
   #recover(error: ErrorData) {
     const { effect, failures } = this;
-    return effect.recover ? effect.recover(error, this) : backOff(failures.length, effect.options.retries ?? 0);
+    if (effect.recover) return effect.recover(error, this);
+    return backOff(failures.length, effect.options.retries ?? 0, effect.options.backOff);
   }
 
   describe(thrown: unknown): ErrorData {

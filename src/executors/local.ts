@@ -65,7 +65,7 @@ export function runTurn(agent: Agent, turn: Turn, site: Site, report: (event: Ag
   });
 }
 
-async function withLog<T>({ runDir, stepKey, secrets }: Site, work: (log: StepLog) => Promise<T>): Promise<T> {
+export async function withLog<T>({ runDir, stepKey, secrets }: Site, work: (log: StepLog) => Promise<T>): Promise<T> {
   const log = new StepLog(stepLogFile(runDir, stepKey), secrets);
   try {
     return await work(log);

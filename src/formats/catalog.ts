@@ -5,6 +5,7 @@ import { didYouMean } from '../core/suggest.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 import { claudeHomes, filesIn, foldersUp } from './claude/homes.ts';
 import { claudeMeta, isClaudeScript } from './claude/script.ts';
+import { parseDocument } from './graph/document.ts';
 import { declaredMeta, importedAs } from './module/scan.ts';
 import { parseFile } from './syntax.ts';
 
@@ -18,12 +19,14 @@ export interface CatalogEntry {
 
 export const SCRIPT_FILE = /(?<!\.d)\.m?[jt]s$/i;
 
+const WORKFLOW_FILE = /(?<!\.d)\.(?:m?[jt]s|ya?ml|json|md)$/i;
+
 /** The workflows that can be run by name. The nearest of a name wins, and none of their code runs. */
 export function listWorkflows(project: Project): CatalogEntry[] {
   const homes = [...foldersUp(project).map((dir) => ({ dir, prefix: '' })), ...claudeHomes(project)];
   const entries = new Map<string, CatalogEntry>();
   for (const { dir, prefix } of homes) {
-    for (const entry of filesIn(join(dir, 'workflows'), SCRIPT_FILE).flatMap(describeFile)) {
+    for (const entry of filesIn(join(dir, 'workflows'), WORKFLOW_FILE).flatMap(describeFile)) {
       const name = prefix + entry.name;
       if (!entries.has(name)) entries.set(name, { ...entry, name });
     }
@@ -42,15 +45,26 @@ export function findWorkflow(reference: string, project: Project): string {
     entries.find(({ name, file }) => name.toLowerCase() === wanted || parse(file).name.toLowerCase() === wanted);
   if (found) return found.file;
 
-  const neighbours = filesIn(dirname(path), SCRIPT_FILE).map((file) => join(dirname(reference), basename(file)));
+  const neighbours = filesIn(dirname(path), WORKFLOW_FILE).map((file) => join(dirname(reference), basename(file)));
   throw new CairnError('UNKNOWN_WORKFLOW', `There is no file or workflow "${reference}".`, {
     hint: `${didYouMean(reference, [...entries.map(({ name }) => name), ...neighbours])}\`cairn list\` shows the workflows that have a name.`,
   });
 }
 
+/** Prompts, inputs and notes lie beside workflows too. */
+function describeGraph(file: string, stem: string): CatalogEntry[] {
+  const text = readText(file);
+  if (!/\bsteps["']?\s*:/.test(text) || (/\.md$/i.test(file) && !text.trimStart().startsWith('---'))) return [];
+  const { steps, key, name = key ?? stem, title, description = title } = Object(parseDocument(file, text).data);
+  return Array.isArray(steps)
+    ? [{ name: String(name), description: description ? String(description) : null, file }]
+    : [];
+}
+
 function describeFile(file: string): CatalogEntry[] {
   const stem = parse(file).name;
   try {
+    if (!SCRIPT_FILE.test(file)) return describeGraph(file, stem);
     const parsed = parseFile(file, readText(file));
     const meta = isClaudeScript(parsed) ? claudeMeta(parsed) : declaredMeta(parsed);
     if (!meta && !importedAs(parsed, 'cairnflow/script', 'agent')) return [];

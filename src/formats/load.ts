@@ -15,20 +15,19 @@ import { storedFiles } from './stored-source.ts';
 import { parseFile } from './syntax.ts';
 
 /** Loads a file of any format into a workflow. */
-export async function loadWorkflow(file: string, files: SourceFiles): Promise<LoadedWorkflow> {
-  if (!SCRIPT_FILE.test(file)) {
-    throw new CairnError('LOAD_FAILED', `${file} is not a kind of file that Cairn runs.`, {
-      hint: 'Give a .ts, .mts, .js or .mjs file.',
-    });
-  }
-  const parsed = parseFile(file, files.read(file));
-  const loaded = isClaudeScript(parsed) ? loadClaudeScript(parsed, callByName) : await loadModule(parsed, files);
-  return { ...loaded, source: files.source };
+export async function loadWorkflow(file: string, files: SourceFiles, project: Project): Promise<LoadedWorkflow> {
+  const load = async (path: string): Promise<Omit<LoadedWorkflow, 'source'>> => {
+    if (!SCRIPT_FILE.test(path))
+      return (await import('./graph/load.ts')).loadGraph({ file: path, files, project }, load);
+    const parsed = parseFile(path, files.read(path));
+    return isClaudeScript(parsed) ? loadClaudeScript(parsed, callByName) : loadModule(parsed, files);
+  };
+  return { ...(await load(file)), source: files.source };
 }
 
 export async function openWorkflow(reference: string, project: Project): Promise<LoadedWorkflow & { file: string }> {
   const file = findWorkflow(reference, project);
-  return { ...(await loadWorkflow(file, new SourceFiles(project.root))), file };
+  return { ...(await loadWorkflow(file, new SourceFiles(project.root), project)), file };
 }
 
 const childrenOf = perPass(() => new Map<string, Promise<LoadedWorkflow>>());
@@ -51,7 +50,7 @@ const callByName: ChildCaller = async (reference, input) => {
         hint: 'A relative `scriptPath` starts at the folder in which the run works.',
       });
     }
-    const loaded = await loadWorkflow(file, files);
+    const loaded = await loadWorkflow(file, files, project);
     if (history.sources.get(name)?.hash !== loaded.source.hash)
       pass.append(...sourceEvent(name, loaded.source, secrets));
     await pass.committed();

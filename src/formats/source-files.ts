@@ -26,6 +26,13 @@ export class SourceFiles {
     return (this.#read[name] ??= this.#stored?.[name] ?? readText(file, MAX_SOURCE_BYTES));
   }
 
+  /** A variable that decides what the files mean is remembered with them. */
+  variable(name: string, env: Record<string, string | undefined>): string | undefined {
+    const value = this.#stored ? this.#stored[`$${name}`] : env[name];
+    if (value !== undefined) this.#read[`$${name}`] = value;
+    return value;
+  }
+
   nameOf(file: string): string {
     return relative(this.#root, file).replaceAll('\\', '/');
   }

@@ -1,6 +1,9 @@
+import { diff } from './changes.ts';
+import { boardRead, boardSummary, boardUpdate, boardWrite } from './board.ts';
 import { cancel, wait } from './control.ts';
 import { answer, approve, reconcile, reject, signal } from './decisions.ts';
 import { doctor } from './doctor.ts';
+import { convert, validate } from './graphs.ts';
 import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
 import { logs } from './logs.ts';
@@ -16,6 +19,7 @@ export const operations = {
   steps,
   show,
   logs,
+  diff,
   wait,
   cancel,
   approve,
@@ -23,7 +27,13 @@ export const operations = {
   answer,
   signal,
   reconcile,
+  boardRead,
+  boardWrite,
+  boardUpdate,
+  boardSummary,
   list,
+  validate,
+  convert,
   doctor,
   gc,
   stateCheck,

@@ -12,6 +12,7 @@ import { Drive, type DriveRequest } from '../engine/drive.ts';
 import { checkInput } from '../engine/invoke.ts';
 import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
+import { boardOf } from '../steps/board.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
 import { prepare } from './prepare.ts';
@@ -89,7 +90,10 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
     input,
     inputJson,
     journal: await context.store.journal(),
-    prepare: (pass) => prepare(pass, notices),
+    prepare(pass) {
+      boardOf(pass).continueRun = async (other) => (await import('./continue.ts')).continueRun(other, context);
+      return prepare(pass, notices);
+    },
   };
 }
 
@@ -133,7 +137,7 @@ async function load(
     });
   }
   return {
-    loaded: await loadWorkflow(path, new SourceFiles(project.root, stored)),
+    loaded: await loadWorkflow(path, new SourceFiles(project.root, stored), project),
     file: inProject(project.root, path),
   };
 }

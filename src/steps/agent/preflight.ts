@@ -24,7 +24,8 @@ export async function preflight(
   if (!options.mock && !isSimulated(named, project.config)) checkRequiredEnv(project);
 
   const notices = new Set<string>();
-  for (const { options: asked, certain, place } of calls) {
+  for (const call of calls) {
+    const { options: asked, certain } = call;
     try {
       checkAgentOptions(asked, project.config);
       if (options.mock || !certain || !isNew) continue;
@@ -34,7 +35,7 @@ export async function preflight(
       if (!first) throw checks[0]!.missing;
       for (const notice of first.notices) notices.add(notice);
     } catch (error) {
-      if (error instanceof CairnError) error.place ??= place;
+      if (error instanceof CairnError) error.place ??= call.place;
       throw error;
     }
   }

@@ -27,17 +27,18 @@ export function recoveryFrom(error: ErrorData, earlier: ErrorData[], options: Ag
   }
 
   const retries = options.once ? 0 : options.retries;
+  const pauses = { delay: FIRST_PAUSE_MS, ...options.backOff };
   const recovery =
     retries === undefined
       ? backOff(
           count((other) => other === code),
           DEFAULT_RETRIES[code] ?? 0,
-          FIRST_PAUSE_MS,
+          pauses,
         )
       : backOff(
           count((other) => other !== 'INVALID_OUTPUT'),
           retries,
-          FIRST_PAUSE_MS,
+          pauses,
         );
   const askedMs = Math.min(Number(details?.retryAfterMs ?? 0), MAX_RETRY_AFTER_MS);
   return recovery && { afterMs: Math.max(recovery.afterMs, askedMs) };

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { canonical, digest, withUnixNewlines } from '../../core/key.ts';
+import type { Project } from '../../core/project.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { type Pass, perPass } from '../../engine/pass.ts';
 
@@ -19,14 +20,15 @@ const skillsOf = perPass(() => new Map<string, Skill>());
 export function loadSkill(pass: Pass, reference: string): Skill {
   const loaded = skillsOf(pass);
   if (!loaded.has(reference)) {
-    const dir = findSkill(pass, reference);
+    const dir = findSkill(pass.project, pass.history.options.file, reference);
     loaded.set(reference, { name: basename(dir), dir, hash: hashFolder(dir) });
   }
   return loaded.get(reference)!;
 }
 
-function findSkill({ project, history }: Pass, reference: string): string {
-  const bases = [...new Set([dirname(resolve(project.root, history.options.file ?? 'workflow')), project.root])];
+/** Looks beside the workflow's `file`, in the project, and at home. */
+export function findSkill(project: Project, file: string | undefined, reference: string): string {
+  const bases = [...new Set([dirname(resolve(project.root, file ?? 'workflow')), project.root])];
   const folders = [...bases, project.env.HOME ?? homedir()].flatMap((base) =>
     SKILL_FOLDERS.map((folder) => join(base, folder)),
   );

@@ -1,0 +1,64 @@
+// The shapes that several fields of a graph share. Each is a check, a type and an entry of the JSON Schema at once.
+import { z } from 'zod';
+import { toMilliseconds } from '../../core/duration.ts';
+import { CairnError } from '../../core/errors.ts';
+import { checkSchema } from '../../core/schema/check-schema.ts';
+import { explain } from './problems.ts';
+import { hasExpression } from './templates.ts';
+
+export const text = z.string().regex(/\S/, 'It may not be blank');
+export const scalar = z.union([z.string(), z.number(), z.boolean()]);
+export const count = z.int().min(1);
+export const map = z.record(z.string(), z.unknown());
+
+export const duration = z.union([z.string(), z.number()]).superRefine(
+  refusing((given: string | number) => {
+    if (hasExpression(given)) return;
+    if (Number(given) > 0)
+      throw new CairnError('INVALID_OPTION', `It needs a unit: ${given}ms, ${given}s or ${given}m.`);
+    toMilliseconds(given, 'It');
+  }),
+);
+
+export const jsonSchema = map.superRefine(refusing(checkSchema));
+
+export const mcpServer = z.union([
+  z.strictObject({
+    command: text,
+    args: z.array(z.string()).optional(),
+    env: z.record(z.string(), z.string()).optional(),
+  }),
+  z.strictObject({ url: text, headers: z.record(z.string(), z.string()).optional() }),
+]);
+
+export const DEADLINE = { timeout: duration.optional().describe('How long to wait before the step fails.') };
+
+export const ATTEMPTS = {
+  timeout: duration.optional().describe('The limit for each attempt, such as 30s or 10m.'),
+  retries: z.int().min(0).optional().describe('How often to try again after a failure, with growing pauses.'),
+  backOff: z
+    .strictObject({ delay: duration, factor: z.number().min(1), maxDelay: duration })
+    .partial()
+    .optional()
+    .describe('The first pause between retries, how it grows, and its cap.'),
+  once: z.boolean().optional().describe('Never start it a second time unless a person says so.'),
+};
+
+export const PROCESS = {
+  ...ATTEMPTS,
+  env: z.record(z.string(), scalar).optional().describe('Variables to add.'),
+  cwd: text.optional().describe('The folder to work in, relative to the workspace.'),
+  silence: duration.optional().describe('How long an attempt may print nothing.'),
+  sandbox: text.optional().describe('workspace-write, readonly, locked-down, none, or a profile file.'),
+};
+
+/** Lets one of Cairn's own checks speak for a field. */
+function refusing<T>(check: (value: T) => void) {
+  return (value: T, context: z.RefinementCtx) => {
+    try {
+      check(value);
+    } catch (error) {
+      context.addIssue(explain(error));
+    }
+  };
+}

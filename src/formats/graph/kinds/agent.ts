@@ -1,0 +1,122 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { McpServer } from '../../../agents/agent.ts';
+import { isRecord } from '../../../core/json.ts';
+import { Branch } from '../../../engine/branch.ts';
+import { expect } from '../../../engine/options.ts';
+import { askAgent } from '../../../steps/agent/agent.ts';
+import { type AgentOptions, checkAgentOptions } from '../../../steps/agent/options.ts';
+import { findSkill } from '../../../steps/agent/skills.ts';
+import { ENVELOPE_GUIDE, envelopeSchema, openEnvelope, trailingJson } from '../envelope.ts';
+import { jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
+import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
+import { asText, hasExpression } from '../templates.ts';
+import { explain } from '../problems.ts';
+import { serverNamed } from './tool.ts';
+
+export const AGENT_SETTINGS = {
+  using: z
+    .union([text, z.array(text).min(1)])
+    .optional()
+    .describe('An agent, or several to fall back on in turn.'),
+  model: text.optional().describe("A model's name, or an alias."),
+  effort: text.optional().describe('How hard the model thinks.'),
+  system: z.string().optional().describe("Added to the agent's own system prompt."),
+  skills: z.array(text).optional().describe('Folders with a SKILL.md, by name or path.'),
+  mcp: z
+    .union([z.array(text), z.record(z.string(), mcpServer)])
+    .optional()
+    .describe("MCP servers: names from the file's `mcp`, or a map of its own."),
+  instructions: z.boolean().optional().describe("With false, the repository's instructions are not loaded."),
+  repairs: z.int().min(0).optional().describe('How often to ask again for an answer that fails `schema`.'),
+  ...PROCESS,
+};
+
+const fields = {
+  agent: z.union([text, z.strictObject({ file: text })]).describe('The prompt, or { file: PATH } to read it from.'),
+  schema: jsonSchema.optional().describe('A JSON Schema that the answer must fit.'),
+  envelope: z
+    .union([z.boolean(), z.literal('optional')])
+    .optional()
+    .describe('The agent answers with an envelope, which can send work back.'),
+  ...AGENT_SETTINGS,
+};
+
+const OPTIONAL_ENVELOPE =
+  'If the work did not simply succeed, or its result is data, end your answer with a fenced block of JSON: ' +
+  '{"execution_status": "...", "qa_routing": {"action": "...", "feedback_reason": "..."}, "mutated_payload": {}}.';
+
+export const agent = kind({
+  fields,
+  verbatim: ['schema', 'sandbox'],
+  prepare(own, context) {
+    const step = { ...context.graph.defaults, ...own };
+    if (isRecord(step.agent)) step.agent = context.include('agent', step.agent.file);
+    if (Array.isArray(step.mcp))
+      step.mcp = Object.fromEntries(step.mcp.map((name, index) => [name, serverNamed(name, ['mcp', index], context)]));
+    if (step.envelope === 'optional' && step.schema)
+      context.report(['envelope'], 'With `schema` it cannot be optional.');
+    checkSettings(step, context);
+    return step;
+  },
+  async run({ agent: prompt, envelope, schema, cwd, env, ...settings }, context) {
+    const isCheck = context.judged !== undefined;
+    const isStrict = envelope === true || isCheck;
+    const options = {
+      ...settings,
+      label: context.label,
+      env: environmentOf(env),
+      schema: isStrict ? envelopeSchema(isCheck ? undefined : (schema ?? { type: 'string' })) : schema,
+    } as AgentOptions;
+    if (context.computes('using')) refuseCommandLine(options.using);
+
+    const guide = isStrict ? [ENVELOPE_GUIDE] : envelope ? [`${OPTIONAL_ENVELOPE} ${ENVELOPE_GUIDE}`] : [];
+    const whole = [asText(prompt), ...background(context), ...guide].join('\n\n');
+    const answer = await inFolder(cwd, () => askAgent(whole, options, { after: cwd }));
+    if (isStrict) return openEnvelope(answer, { isCheck });
+    const ending = envelope ? trailingJson(answer as string) : undefined;
+    if (!isRecord(ending) || !('execution_status' in ending)) return { output: answer };
+    return openEnvelope({ ...ending, mutated_payload: ending.mutated_payload ?? answer });
+  },
+});
+
+/** What the agent must know, and that the prompt does not bring in itself. */
+function background({ judged, feedback, previous, reads }: StepContext): string[] {
+  if (judged) return reads('self') ? [] : [`The work to check:\n${asText(judged.output)}`];
+  if (feedback === undefined || reads('feedback')) return [];
+  const earlier = previous === null || reads('previous') ? [] : [`Your last answer was:\n${asText(previous)}`];
+  return [...earlier, `This is another try. ${feedback}`];
+}
+
+function inFolder(cwd: string | undefined, ask: () => Promise<unknown>): Promise<unknown> {
+  if (cwd === undefined) return ask();
+  const branch = Branch.current('agent');
+  const { workspace } = branch.setting;
+  return branch.fork({ workspace: { ...workspace, dir: resolve(workspace.dir, cwd) } }, ask);
+}
+
+function checkSettings(step: z.output<z.ZodObject<typeof fields>>, context: Preparation): void {
+  const { project, file, report } = context;
+  const known: AgentOptions = {};
+  const attempt = (path: PropertyKey[], check: () => unknown) => {
+    try {
+      check();
+    } catch (error) {
+      report(path, explain(error));
+    }
+  };
+  for (const name of ['using', 'model', 'effort', 'sandbox', 'instructions'] as const) {
+    if (step[name] === undefined || hasExpression(step[name])) continue;
+    attempt([name], () => checkAgentOptions({ [name]: step[name] }, project.config));
+    Object.assign(known, { [name]: step[name] });
+  }
+  for (const [index, skill] of step.skills?.entries() ?? [])
+    if (!hasExpression(skill)) attempt(['skills', index], () => findSkill(project, file, skill));
+  if (step.mcp) known.mcp = step.mcp as Record<string, McpServer>;
+  context.planCall({ ...known }, !hasExpression(step.using));
+}
+
+function refuseCommandLine(using: unknown): void {
+  const hint = 'A command line is code. Give it a name under "agents" in cairn.config.json.';
+  expect(!String(using).includes(':'), '`using`, when an expression gives it,', "an agent's name", using, hint);
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { checkChanges, checkEntry, checkQuery } from '../../../core/board-input.ts';
+import type { BoardQuery, EntryChanges, NewEntry } from '../../../core/board.ts';
+import { isRecord } from '../../../core/json.ts';
+import { board } from '../../../steps/board.ts';
+import { DEADLINE, map, text } from '../fields.ts';
+import { kind, type Preparation } from '../kind.ts';
+import { explain } from '../problems.ts';
+import { asText, hasExpression } from '../templates.ts';
+
+/** What stands in for an expression when a file is checked. Any other field takes a text. */
+const STAND_INS: Record<string, unknown> = {
+  kind: 'decision',
+  scope: 'run',
+  limit: 1,
+  offset: 0,
+  asOf: 0,
+  conflicting: true,
+  superseded: true,
+};
+
+const fields = z.union([text, map]);
+
+export const boardWrite = kind({
+  fields: { boardWrite: fields.describe('An entry to add to the board.') },
+  prepare: checking('boardWrite', checkEntry),
+  run: async (step, { label }) => ({ output: await board.write(step.boardWrite as unknown as NewEntry, { label }) }),
+});
+
+export const boardUpdate = kind({
+  fields: { boardUpdate: text.describe('The id of an entry.'), set: fields.describe('Its fields that change.') },
+  prepare: checking('set', checkChanges),
+  run: async (step, { label }) => ({
+    output: await board.update(asText(step.boardUpdate), step.set as EntryChanges, { label }),
+  }),
+});
+
+export const boardRead = kind({
+  fields: { boardRead: fields.describe('A query. The output is the list of entries that match.') },
+  prepare: checking('boardRead', checkQuery),
+  run: async (step, { label }) => ({ output: await board.read(step.boardRead as BoardQuery, { label }) }),
+});
+
+export const boardWait = kind({
+  fields: { boardWait: fields.describe('A query. It waits for an entry that matches.'), ...DEADLINE },
+  waits: true,
+  prepare: checking('boardWait', checkQuery),
+  run: async ({ boardWait: query, timeout }, { label, signal }) => ({
+    output: await board.waitFor(query as BoardQuery, { label, signal, timeout }),
+  }),
+});
+
+function checking(field: string, check: (given: unknown) => unknown) {
+  return (step: Record<string, unknown>, { report }: Preparation) => {
+    const given = step[field];
+    if (typeof given === 'string' && hasExpression(given)) return;
+    const known = ([name, value]: [string, unknown]) => [
+      name,
+      hasExpression(value) ? (STAND_INS[name] ?? name) : value,
+    ];
+    try {
+      check(isRecord(given) ? Object.fromEntries(Object.entries(given).map(known)) : given);
+    } catch (error) {
+      report([field], explain(error));
+    }
+  };
+}
