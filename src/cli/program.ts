@@ -16,7 +16,7 @@ export interface Request {
 
 const GROUPS: Record<string, OperationName[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
-  'Follow and steer a run:': ['steps', 'show', 'wait', 'cancel'],
+  'Follow and steer a run:': ['steps', 'show', 'diff', 'wait', 'cancel'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
 };
 

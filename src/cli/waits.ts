@@ -1,6 +1,8 @@
+import type { BoardQuery } from '../core/board.ts';
 import type { Wait } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
 import { shellWord } from '../core/text.ts';
+import { boardAdvice } from './board.ts';
 import { indent } from './table.ts';
 import { type Paint, printable } from './terminal.ts';
 
@@ -54,6 +56,8 @@ function advice(runId: string, { kind, stepKey, hash, proposal, choices, topic =
       return [`To go on: \`${Object(proposal).command}\``];
     case 'quota':
       return [`To try it now: \`cairn approve ${target}\``];
+    case 'board':
+      return [boardAdvice(runId, proposal as BoardQuery)];
     default:
       return [];
   }

@@ -82,6 +82,8 @@ export interface StepInfo {
   /** The child run that it belongs to. */
   child?: string;
   workspace?: string;
+  /** The state that it was asked in, if its workspace can be put back into one. */
+  from?: string;
   simulated?: boolean;
   /** It goes on from where an earlier pass left it. */
   continued?: boolean;

@@ -23,6 +23,8 @@ export interface Config extends RunDefaults {
   /** The limits of each agent or command attempt, unless its step sets them. */
   timeout?: string | number;
   silence?: string | number;
+  /** A shell command that makes a new worktree ready for work, such as `npm ci`. */
+  worktreeSetup?: string;
   /** Variables that must be set before a run starts. */
   requiredEnv?: string[];
 }

@@ -13,6 +13,8 @@ export interface Setting {
   phase?: string;
   /** The names of the child runs that it is inside. */
   children: readonly string[];
+  /** Takes the failures that become `null`, in place of the run. */
+  onDropped?(error: unknown): void;
 }
 
 /** Inside a step's own function, the context is its task. */
@@ -66,7 +68,7 @@ export class Branch {
 
   /** `onError` decides what a failure becomes. */
   async run<T, E = never>(
-    fn: () => T,
+    fn: (branch: Branch) => T,
     onError?: (error: unknown, branch: Branch) => E,
     parent?: Branch,
   ): Promise<Awaited<T> | E> {
@@ -74,7 +76,7 @@ export class Branch {
     parent?.beginAwaiting();
     this.#change(0, true);
     try {
-      return await context.run(this, fn);
+      return await context.run(this, fn, this);
     } catch (error) {
       if (!onError) throw error;
       return onError(error, this);
@@ -88,7 +90,7 @@ export class Branch {
   /** Runs `fn` as a branch of this one. */
   fork<T, E = never>(
     changes: Partial<Setting> | undefined,
-    fn: () => T,
+    fn: (branch: Branch) => T,
     onError?: (error: unknown, branch: Branch) => E,
   ) {
     return new Branch(this.pass, changes ? { ...this.setting, ...changes } : this.setting).run(fn, onError, this);

@@ -90,6 +90,7 @@ export class Pass {
   /** Resolves once the pass is ending and its last task has stopped. */
   readonly drained: Promise<void>;
   #onDrained = () => {};
+  #held = 0;
   readonly #noticed = new Set<string>();
   readonly #projectPaths: RegExp;
 
@@ -163,7 +164,7 @@ export class Pass {
     const untrack = () => {
       this.tasks.delete(task);
       this.busy -= 1;
-      if (this.ending && this.tasks.size === 0) this.#onDrained();
+      this.#checkDrained();
     };
     task.run().then(
       (json) => {
@@ -183,9 +184,32 @@ export class Pass {
     if (this.ending) return;
     this.ending = ending;
     this.turns.close();
-    if (this.tasks.size === 0) return this.#onDrained();
+    if (this.tasks.size === 0) return this.#checkDrained();
     const reason = new CairnError('ABORTED', 'The run has ended.');
     for (const task of this.tasks) task.abort(reason);
+  }
+
+  /**
+   * For Cairn's own work between steps. Nothing is handed back meanwhile, so that its time cannot change the order of
+   * a replay. Like a step, it never settles if the pass ends, and its failure is none of the workflow's.
+   */
+  holdFor<T>(work: Promise<T>): Promise<T> {
+    const release = this.turns.hold();
+    this.#held += 1;
+    this.busy += 1;
+    return new Promise((resolve) => {
+      void work
+        .then(
+          (value) => this.ending || resolve(value),
+          (error: unknown) => this.halt(error),
+        )
+        .finally(() => {
+          this.#held -= 1;
+          this.busy -= 1;
+          release();
+          this.#checkDrained();
+        });
+    });
   }
 
   /** Follows this pass with another at once, for when something that the workflow was handed no longer holds. */
@@ -211,6 +235,10 @@ export class Pass {
 
   toLabel(text: unknown): string {
     return excerpt(this.secrets.mask(String(text)), 200);
+  }
+
+  #checkDrained(): void {
+    if (this.ending && this.tasks.size + this.#held === 0) this.#onDrained();
   }
 
   readonly #normalize = (text: string): string =>

@@ -67,6 +67,13 @@ class Request<Result> implements Turn {
 
   handBack(): void {
     const { pass } = this.#branch;
+    const catchingUp = this.#effect.files?.workspace.handedBack?.(this.#record);
+    if (catchingUp) void pass.holdFor(catchingUp).then(() => this.#deliver());
+    else this.#deliver();
+  }
+
+  #deliver(): void {
+    const { pass } = this.#branch;
     const record = this.#record;
     const { error } = record.result!;
     pass.replay.handedBack(record);
@@ -107,6 +114,7 @@ function describe({ pass, setting, last }: Branch, effect: Effect, continued: bo
     follows: last?.key,
     child: setting.children.at(-1),
     workspace: effect.files?.workspace.name,
+    from: effect.files?.workspace.state,
     simulated: effect.simulated || undefined,
     continued: continued || undefined,
   };

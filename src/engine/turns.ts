@@ -22,6 +22,8 @@ export class Turns {
   #starting: Turn[] = [];
   #asked: Turn[] = [];
   #scheduled = 0;
+  #holds = 0;
+  #missed = 0;
   #closed = false;
   /** Grows with every turn, so that a watcher can see that nothing has moved. */
   taken = 0;
@@ -36,6 +38,14 @@ export class Turns {
     if (this.#scheduled === 0) this.#schedule();
   }
 
+  /** No result or work gets a turn until the function that this gives is called. */
+  hold(): () => void {
+    this.#holds += 1;
+    return () => {
+      if (--this.#holds === 0) for (; this.#missed > 0; this.#missed--) this.#schedule();
+    };
+  }
+
   close(): void {
     this.#closed = true;
   }
@@ -48,6 +58,7 @@ export class Turns {
   readonly #take = (): void => {
     this.#scheduled -= 1;
     if (this.#closed) return;
+    if (this.#holds > 0) return void (this.#missed += 1);
     this.taken += 1;
     const result = this.#results.pop();
     if (result) result.handBack();

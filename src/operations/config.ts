@@ -36,6 +36,7 @@ const SCHEMA = closed({
   maxTime: duration,
   timeout: duration,
   silence: duration,
+  worktreeSetup: text,
   requiredEnv: texts,
 });
 

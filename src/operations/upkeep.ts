@@ -5,6 +5,7 @@ import { alreadyRunning } from '../engine/claim.ts';
 import { Database } from '../journal/database.ts';
 import { Journal, type Run } from '../journal/journal.ts';
 import { FORMAT_VERSION } from '../journal/migrations.ts';
+import { clearAway } from './changes.ts';
 import { typedDuration } from './duration.ts';
 import { briefSummaryOf, findRun, RUN_FIELD } from './find.ts';
 import { operation } from './operation.ts';
@@ -23,17 +24,22 @@ export const gc = operation({
     const named = reference === undefined ? undefined : (await findRun(store, reference)).run;
     if (named?.owner) throw alreadyRunning(named);
     const journal = await store.journalIfAny();
-    if (!journal) return { removed: [], dryRun };
+    const keptRefs: string[] = [];
+    if (!journal) return { removed: [], keptRefs, dryRun };
 
     const isDone = (run: Run) => ['succeeded', 'cancelled'].includes(briefSummaryOf({ journal, run }).status);
     const chosen = named
       ? [named]
       : journal.runs().filter((run) => !run.owner && run.activeAt <= cutoff && (all || isDone(run)));
-    if (dryRun) return { removed: chosen.map(({ id }) => id), dryRun };
+    if (dryRun) return { removed: chosen.map(({ id }) => id), keptRefs, dryRun };
     const removed: string[] = [];
-    for (const run of chosen) if (await journal.remove(run)) removed.push(run.id);
+    for (const run of chosen) {
+      if (journal.run(run.id)?.activeAt !== run.activeAt) continue;
+      keptRefs.push(...(await clearAway({ journal, run }, store)));
+      if (await journal.remove(run)) removed.push(run.id);
+    }
     await journal.database.shrink();
-    return { removed, dryRun };
+    return { removed, keptRefs, dryRun };
   },
 });
 

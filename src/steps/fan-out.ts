@@ -25,8 +25,8 @@ export async function parallel(tasks: Tasks, { settle = false } = {}): Promise<u
   const usage = 'Write `parallel(items.map((item) => () => agent(...)))`.';
   expect(Array.isArray(tasks), 'The argument of parallel()', 'an array of functions', tasks, usage);
   for (const task of tasks) expect(typeof task === 'function', 'Each task of parallel()', 'a function', task, usage);
-  if (settle) return Promise.allSettled(tasks.map((task) => branch.fork(undefined, task)));
-  return Promise.all(tasks.map((task, index) => branch.fork(undefined, task, dropAs('task', index))));
+  if (settle) return Promise.allSettled(tasks.map((task) => branch.fork(undefined, () => task())));
+  return Promise.all(tasks.map((task, index) => branch.fork(undefined, () => task(), dropAs('task', index))));
 }
 
 /**
@@ -94,7 +94,8 @@ export async function runPipeline<I>(
 /** Turns a failure into `null`, on the record, so that the run is `partial` and a resume tries it again. */
 export function drop(error: unknown, branch: Branch, label: string): null {
   const { pass } = branch;
-  if (pass.ending) return null;
+  branch.setting.onDropped?.(error);
+  if (pass.ending || branch.setting.onDropped) return null;
   const step = pass.history.steps.get(blamedSteps(error)[0] ?? '');
   pass.append({
     type: 'failure.dropped',

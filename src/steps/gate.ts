@@ -13,12 +13,15 @@ import { changedFiles, hashFiles } from '../workspace/fingerprints.ts';
 import { namedDefault } from './agent/installed.ts';
 import { haveChanged, releaseFiles, watchFiles } from './shown-files.ts';
 import { expired, performWait, type WaitOptions } from './waiting.ts';
+import type { Change } from './worktree/index.ts';
 
 export interface GateOptions extends Omit<WaitOptions, 'label'> {
   /** What the person decides on: a text, or any JSON. */
   proposal?: unknown;
   /** Files or folders whose exact bytes the decision covers, relative to the workspace. */
   files?: readonly string[];
+  /** What `worktree` gave. Its diff is shown. */
+  change?: Pick<Change, 'name' | 'base' | 'commit'>;
 }
 
 export type Approval = Omit<Decision, 'choice' | 'value'>;
@@ -41,7 +44,7 @@ export class Rejected extends CairnError {
   }
 }
 
-const OPTIONS = ['phase', 'timeout', 'signal', 'proposal', 'files'];
+const OPTIONS = ['phase', 'timeout', 'signal', 'proposal', 'files', 'change'];
 
 /** Returns on a yes and throws `Rejected` on a no, so that ignoring its result cannot bypass it. */
 export function approve(label: string, options?: GateOptions): Promise<Approval> {
@@ -50,17 +53,20 @@ export function approve(label: string, options?: GateOptions): Promise<Approval>
 
 export async function gate(label: string, options: GateOptions = {}, rules: GateRules = {}): Promise<Approval> {
   const branch = Branch.current('approve()');
-  const { pass } = branch;
+  const {
+    pass,
+    setting: { workspace },
+  } = branch;
   const { root, config } = pass.project;
   checkOptions('approve()', options, OPTIONS);
-  const { proposal: given, files = [], ...waitOptions } = options;
+  const { proposal: given, files = [], change, ...waitOptions } = options;
   expect(typeof label === 'string' && label !== '', "A gate's label", 'a text', label);
   expect(Array.isArray(files) && files.every((file) => typeof file === 'string'), 'files', 'a list of paths', files);
 
   const proposal = (fromJsonText(toJsonText(given, 'proposal', { exact: false })) ?? null) as Json;
-  const paths = files.map(
-    (file) => relative(root, resolve(branch.setting.workspace.dir, file)).replaceAll('\\', '/') || '.',
-  );
+  const paths = files.map((file) => relative(root, resolve(workspace.dir, file)).replaceAll('\\', '/') || '.');
+  // There the engine knows the files' state, and asks again when it is another.
+  const isInWorktree = paths.length > 0 && workspace.state !== undefined;
   // A yes that was given in a rehearsal is no yes to the real thing.
   const simulated = pass.history.options.mock || isSimulated(namedDefault(pass.history.options, pass.project), config);
   const request = {
@@ -72,13 +78,18 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
   };
   try {
     return await performWait<Approval>(branch, {
-      identity: ['gate', label, proposal, paths, simulated],
+      identity: ['gate', label, proposal, paths, simulated, change && [change.base, change.commit]],
       title: label,
       options: waitOptions,
       simulated,
-      isStale: (_since, record) => haveChanged(pass, record),
-      settle: (task, until) => decide(task, { ...request, until }, paths),
-      onHandBack: (record) => watchFiles(pass, record),
+      files: isInWorktree ? { workspace, readOnly: false } : undefined,
+      isStale: (_since, record) => !isInWorktree && haveChanged(pass, record),
+      async settle(task, until) {
+        if (isInWorktree) await workspace.ready!(task);
+        const shown = change ? await (await import('./worktree/diff.ts')).withDiff(pass, change, proposal) : proposal;
+        return decide(task, { ...request, proposal: shown, until }, paths);
+      },
+      onHandBack: (record) => isInWorktree || watchFiles(pass, record),
     });
   } catch (error) {
     throw hasCode(error, 'REJECTED') ? new Rejected(error as CairnError) : error;
@@ -89,7 +100,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
 async function decide(task: Task, request: WaitRequest & { label: string }, paths: string[]): Promise<Approval> {
   const { pass, key } = task;
   const { root } = pass.project;
-  const isFirstTime = !pass.history.steps.has(key);
+  const isFirstTime = !pass.history.steps.get(key)?.wait && !pass.history.steps.get(key)?.attempts;
   const missing = paths.filter((path) => hashFiles(root, [path])[path] === null);
   if (isFirstTime && missing.length > 0) {
     throw new CairnError(

@@ -1,5 +1,5 @@
 import { Branch } from '../engine/branch.ts';
-import type { Changes, Effect, StepOptions } from '../engine/effect.ts';
+import type { Changes, Effect, StepOptions, Workspace } from '../engine/effect.ts';
 import { checkOptions, expect, STEP_OPTIONS } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Task } from '../engine/task.ts';
@@ -32,7 +32,7 @@ export function step<T>(
     expect(typeof name === 'string', "A step's name", 'a text', name, "Write `step('name', () => value)`.");
     expect(typeof fn === 'function', 'The second argument of step()', 'a function', fn);
     checkOptions('step()', options, OPTIONS);
-    return perform(branch, new FunctionCall(name, fn, options));
+    return perform(branch, new FunctionCall(name, fn, options, branch.setting.workspace));
   } catch (error) {
     return Promise.reject(error);
   }
@@ -56,9 +56,11 @@ class FunctionCall<T> implements Effect<Awaited<T>> {
   readonly kind = 'function';
   readonly title: string;
   readonly options: FunctionOptions;
+  readonly files: Effect['files'];
   readonly #fn: (context: StepContext) => T;
 
-  constructor(name: string, fn: (context: StepContext) => T, options: FunctionOptions) {
+  constructor(name: string, fn: (context: StepContext) => T, options: FunctionOptions, workspace: Workspace) {
+    this.files = workspace.isExposed ? { workspace, readOnly: false } : undefined;
     this.title = name;
     this.options = options;
     this.#fn = fn;

@@ -1,3 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { setTimeout as pause } from 'node:timers/promises';
 import { CairnError } from '../core/errors.ts';
 import { runProcess } from '../process/run.ts';
 
@@ -7,22 +11,69 @@ export interface GitOptions {
   stdin?: string;
   /** The exit codes that are answers, not failures. */
   accept?: number[];
+  /**
+   * It takes a lock in the user's repository. Killing it would leave that lock behind, so it alone is left to finish
+   * its moment of work if Cairn dies, and it waits its turn if another git has the lock.
+   */
+  locks?: boolean;
 }
 
 const SILENCE_MS = 10 * 60_000;
+const LOCK_TRIES = 30;
+/** The last three come of meeting a worktree that another git is making or removing. */
+const CONTENTION =
+  /\.lock'|failed to read .*commondir|Invalid path .*worktrees|could not create directory of .*worktrees/;
+const LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/;
 
-export async function git(args: string[], { accept = [0], ...options }: GitOptions) {
+export async function git(args: string[], options: GitOptions): Promise<{ stdout: string; exitCode: number }> {
+  const { accept = [0], locks } = options;
+  for (let tries = 1; ; tries++) {
+    const { exitCode, stdout, stderr } = await (locks ? runDetached : runSupervised)(args, {
+      ...options,
+      env: { ...options.env, LC_ALL: 'C' },
+    });
+    if (locks && exitCode !== 0 && CONTENTION.test(stderr) && tries < LOCK_TRIES)
+      await pause(Math.random() * 20 * tries);
+    else if (exitCode !== null && accept.includes(exitCode)) return { stdout: stdout.replace(/\n$/, ''), exitCode };
+    else
+      throw new CairnError('GIT_FAILED', `git ${args.join(' ').slice(0, 200)} failed: ${stderr.trim()}`, {
+        details: { stderr },
+      });
+  }
+}
+
+/** Inside a git hook these name the hook's repository, and would send a worktree's commands there. */
+export function withoutLocation(env: GitOptions['env']): GitOptions['env'] {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION.test(name)));
+}
+
+async function runSupervised(args: string[], { cwd, env, stdin }: GitOptions) {
   let stdout = '';
   let stderr = '';
   const { exitCode } = await runProcess({
-    ...options,
     command: 'git',
     args,
+    cwd,
+    env,
+    stdin,
     signal: new AbortController().signal,
     silenceMs: SILENCE_MS,
-    onStdout: (text) => (stdout += text),
-    onStderr: (text) => (stderr += text),
+    onStdout: (piece) => (stdout += piece),
+    onStderr: (piece) => (stderr += piece),
   });
-  if (exitCode !== null && accept.includes(exitCode)) return { stdout: stdout.trimEnd(), exitCode };
-  throw new CairnError('GIT_FAILED', `git ${args.join(' ')} failed: ${stderr.trim()}`);
+  return { exitCode, stdout, stderr };
+}
+
+async function runDetached(args: string[], { cwd, env }: GitOptions) {
+  // A hook could take any time, or leave a process behind.
+  const quiet = ['-c', 'core.hooksPath=/dev/null', '-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
+  const child = spawn('git', [...quiet, ...args], {
+    cwd,
+    env,
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const [stdout, stderr, [exitCode]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  return { exitCode: exitCode as number | null, stdout, stderr };
 }

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { git, type GitOptions } from './git.ts';
+import { git, type GitOptions, withoutLocation } from './git.ts';
 
 export interface SnapshotSetup {
   dir: string;
   env: GitOptions['env'];
-  /** Keeps the snapshots, so that nothing is added to the user's repository. */
-  objectDir: string;
+  /** Keeps the snapshots out of the user's repository. Without it they go there, and commits can be made of them. */
+  objectDir?: string;
   scratchDir: string;
 }
 
@@ -24,11 +24,23 @@ export class Snapshots {
 
   /** Gives `null` where git cannot tell. All who ask while one is being taken share the next. */
   take(): Promise<string | null> {
-    return (this.#last = this.#next ??=
-      this.#last.then(() => {
-        this.#next = undefined;
-        return this.#write().catch(() => (this.#tree = null));
-      }));
+    return this.takeOrThrow().catch(() => null);
+  }
+
+  takeOrThrow(): Promise<string | null> {
+    const next = (this.#next ??= this.#last.then(() => {
+      this.#next = undefined;
+      return this.#write();
+    }));
+    this.#last = next.catch(() => (this.#tree = null));
+    return next;
+  }
+
+  /** Makes the folder's files those of `tree`. Ignored files stay. */
+  async restore(tree: string): Promise<void> {
+    if ((await this.takeOrThrow()) === tree) return;
+    await git(['read-tree', '-u', '--reset', tree], (await this.#repository)!);
+    this.#tree = tree;
   }
 
   async changedSince(tree: string): Promise<string[]> {
@@ -52,7 +64,8 @@ export class Snapshots {
   }
 
   async #find(): Promise<GitOptions | undefined> {
-    const { dir, env, objectDir, scratchDir } = this.#setup;
+    const { dir, objectDir, scratchDir } = this.#setup;
+    const env = withoutLocation(this.#setup.env);
     const here = { cwd: dir, env, accept: [0, 1, 128] };
     const [paths, ignored] = await Promise.all([
       git(['rev-parse', '--show-cdup', '--git-path', 'index', '--git-path', 'objects'], here),
@@ -62,19 +75,12 @@ export class Snapshots {
     // Git sees no change inside a folder that it ignores.
     if (paths.exitCode !== 0 || (up !== '' && ignored.exitCode === 0)) return undefined;
 
-    for (const folder of [objectDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const folder of [objectDir ?? scratchDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     const index = join(mkdtempSync(join(scratchDir, 'git-')), 'index');
     // A copy spares hashing every file. Git needs its time to tell which entries it may trust.
     if (existsSync(resolve(dir, userIndex))) cpSync(resolve(dir, userIndex), index, { preserveTimestamps: true });
     const alternates = JSON.stringify(resolve(dir, userObjects));
-    return {
-      cwd: resolve(dir, up),
-      env: {
-        ...env,
-        GIT_INDEX_FILE: index,
-        GIT_OBJECT_DIRECTORY: objectDir,
-        GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates,
-      },
-    };
+    const objects = objectDir && { GIT_OBJECT_DIRECTORY: objectDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
+    return { cwd: resolve(dir, up), env: { ...env, ...objects, GIT_INDEX_FILE: index } };
   }
 }

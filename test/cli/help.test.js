@@ -26,8 +26,8 @@ test('every command that a message names parses', () => {
     .map((name) => readFileSync(join(REPOSITORY, 'src', name), 'utf8'))
     .join('\n');
   const lines = [...source.matchAll(/`cairn ([a-z][^`\n]*?)\\?`/g)].map(([, line]) =>
-    // A second value straight after the run is a list of flags, whose command the budget test gives.
-    line.replace(/\} \$\{.*?\}$/, '}').replace(/\$\{.*?\}|\bN\b/g, '1'),
+    // The budget test gives the command whose flags are made at run time.
+    line.replace(' ${flags}', '').replace(/\$\{.*?\}|\bN\b/g, '1'),
   );
   expect(lines.length).toBeGreaterThan(20);
   expect(lines.flatMap(problemWith)).toEqual([]);

@@ -1,4 +1,5 @@
 import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { openCairn, workflow } from '../../src/index.ts';
 import { createProject } from './project.js';
@@ -82,10 +83,10 @@ export function range(length) {
 /** A harness whose agent carries out the prompts `write FILE TEXT` and `append FILE TEXT`, and only talks otherwise. */
 export async function withEditor(options) {
   const h = await createHarness(options);
-  h.edit = ({ prompt }) => {
+  h.edit = ({ prompt }, { cwd = h.dir } = {}) => {
     const [, verb, file, text] = /(write|append) (\S+) (\S+)$/.exec(prompt) ?? [];
-    if (verb === 'write') h.write(file, text);
-    if (verb === 'append') appendFileSync(h.path(file), `${text}\n`);
+    if (verb === 'write') h.write(join(cwd, file), text);
+    if (verb === 'append') appendFileSync(join(cwd, file), `${text}\n`);
     return text ?? `re: ${prompt}`;
   };
   h.answer = h.edit;

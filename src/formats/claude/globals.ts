@@ -35,7 +35,7 @@ export function scriptGlobals(args: unknown, workflow: ChildCaller): Record<stri
       });
     const answer = askAgent(prompt, translate(branch, options ?? {}), { lenient: true });
     return await answer.catch((error: unknown) => {
-      if (hasCode(error, 'INVALID_OUTPUT', 'STALLED')) throw error;
+      if (hasCode(error, 'INVALID_OUTPUT', 'INVALID_SCHEMA', 'STALLED')) throw error;
       return drop(error, branch, 'agent');
     });
   }
@@ -61,7 +61,6 @@ function translate({ pass }: Branch, given: ScriptOptions): AgentOptions {
     Object.entries(given).filter(([, value]) => value != null && value !== ''),
   );
   const { label, phase: title, schema, using, stallMs, isolation } = options;
-  if (isolation) throw unsupportedIsolation();
   const type = options.agentType === undefined ? {} : agentType(pass, options.agentType);
   const model = options.model === 'inherit' ? undefined : (options.model ?? type.model);
   return {
@@ -70,18 +69,12 @@ function translate({ pass }: Branch, given: ScriptOptions): AgentOptions {
     phase: title,
     schema,
     using,
+    isolation: isolation === 'none' ? undefined : (isolation as 'worktree' | undefined),
     model,
     effort: options.effort ?? type.effort,
     silence: stallMs,
     repairs: REPAIRS,
   };
-}
-
-export function unsupportedIsolation(place?: string): CairnError {
-  return new CairnError('UNSUPPORTED_OPTION', 'Cairn has no worktrees, and so cannot honour `isolation`.', {
-    place,
-    hint: 'Remove it if the agents may share the project folder.',
-  });
 }
 
 const ReplayableDate = new Proxy(Date, {

@@ -3,9 +3,9 @@ import type { ExportNamedDeclaration } from 'acorn';
 import { CairnError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { LoadedWorkflow, WorkflowMeta } from '../../core/workflow.ts';
-import { callsOf, hasExports, optionsOf, scriptCalls } from '../module/scan.ts';
+import { hasExports, scriptCalls } from '../module/scan.ts';
 import { literalOf, type ParsedFile, placeIn } from '../syntax.ts';
-import { type ChildCaller, scriptGlobals, unsupportedIsolation } from './globals.ts';
+import { type ChildCaller, scriptGlobals } from './globals.ts';
 
 const OPENING = 'return (async () => {';
 
@@ -26,11 +26,6 @@ export function loadClaudeScript(parsed: ParsedFile, callChild: ChildCaller): Om
       hint: 'To use modules, write it as `export default workflow(...)`. `cairn init` shows how.',
     });
   }
-
-  const isolated = callsOf(parsed, 'agent').find(
-    (call) => typeof optionsOf(call.arguments[1]).fields.isolation === 'string',
-  );
-  if (isolated) throw unsupportedIsolation(placeIn(parsed, isolated));
 
   const { code, file } = parsed;
   const body = (

@@ -10,6 +10,7 @@ import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
 import { readerFor } from '../stored-value.ts';
+import { isolated } from '../worktree/index.ts';
 import type { AgentCall } from './call.ts';
 import type { Question } from './dialogue.ts';
 import { namedDefault } from './installed.ts';
@@ -45,6 +46,8 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
   const { config } = pass.project;
   expect(typeof prompt === 'string' && /\S/.test(prompt), 'The prompt', 'a text that is not blank', prompt);
   checkAgentOptions(options, config);
+  if (options.isolation)
+    return isolated(prompt, options.label, () => askAgent(prompt, { ...options, isolation: undefined }, extras));
 
   const { using, model, effort, system, mcp, sandbox, instructions } = options;
   const schema = options.schema ? { given: options.schema, json: toJsonSchema(options.schema) } : undefined;

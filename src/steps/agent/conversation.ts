@@ -1,4 +1,5 @@
 import type { StepRecord } from '../../core/history.ts';
+import { mutex } from '../../core/mutex.ts';
 import type { Infer, Schema } from '../../core/schema/types.ts';
 import { Branch } from '../../engine/branch.ts';
 import { perPass } from '../../engine/pass.ts';
@@ -23,7 +24,7 @@ export function conversation(options?: AgentOptions): Conversation;
 export function conversation(shared: AgentOptions = {}): Conversation<unknown> {
   let earlier: Exchange[] = [];
   let previous: StepRecord | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = mutex();
 
   const takeTurn = (prompt: string, options?: AgentOptions) =>
     askAgent(
@@ -41,11 +42,7 @@ export function conversation(shared: AgentOptions = {}): Conversation<unknown> {
     );
 
   return {
-    send(prompt: string, options?: AgentOptions) {
-      const turn = queue.then(() => takeTurn(prompt, options));
-      queue = turn.catch(() => {});
-      return turn as Promise<never>;
-    },
+    send: (prompt: string, options?: AgentOptions) => inTurn(() => takeTurn(prompt, options)) as Promise<never>,
   };
 }
 

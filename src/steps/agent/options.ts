@@ -21,6 +21,8 @@ export interface AgentOptions extends ProcessOptions {
   mcp?: Record<string, McpServer>;
   /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
   instructions?: boolean;
+  /** Runs it in a worktree of its own, and keeps its edits on a ref. To land them, use `worktree()`. */
+  isolation?: 'worktree';
 }
 
 export const AGENT_OPTIONS = [
@@ -34,6 +36,7 @@ export const AGENT_OPTIONS = [
   'skills',
   'mcp',
   'instructions',
+  'isolation',
 ];
 
 export function checkAgentOptions(options: AgentOptions, config: Config): void {
@@ -56,6 +59,7 @@ export function checkAgentOptions(options: AgentOptions, config: Config): void {
     'a map of names to { command, args } or { url }',
     mcp,
   );
+  expect((options.isolation ?? 'worktree') === 'worktree', 'isolation', '"worktree"', options.isolation);
   if (using === undefined) return;
 
   const names = [using].flat();

@@ -1,0 +1,73 @@
+import { blamedSteps, CairnError, describeValue, toErrorData } from '../../core/errors.ts';
+import type { StepRecord } from '../../core/history.ts';
+import { fromJsonText } from '../../core/result.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Branch } from '../../engine/branch.ts';
+import type { Pass } from '../../engine/pass.ts';
+import { partsOf } from '../../workspace/checkout.ts';
+import { discard, newWorktree, type Start, workIn } from '../worktree/run.ts';
+import type { Check } from './index.ts';
+
+const OUTPUT_SHOWN = 4_000;
+
+export type Verdict =
+  /** `title` names the steps of the check, and `report` has what they said. */
+  | { passed: true; title: string; report: string }
+  /** Its `stepKey` and `cause` lead to the steps that a resume should try again. */
+  | { passed: false; error: CairnError };
+
+/** Runs a check in a worktree of the merged tree. The tree is the scope, so no other tree's result can answer for it. */
+export function runCheck(outer: Branch, start: Start, check: Check): Promise<Verdict> {
+  const { pass, setting } = outer;
+  const key = setting.scope.nextKey(`check ${partsOf(start.base).tree}`);
+  return outer.fork({ scope: setting.scope.child(key) }, async (branch): Promise<Verdict> => {
+    const worktree = newWorktree(branch, start, { title: 'check', key }, check);
+    const dropped: unknown[] = [];
+    branch.setting = { ...branch.setting, onDropped: (error) => dropped.push(error) };
+    try {
+      const value = await workIn(branch, worktree, check);
+      // A part of the check that died and became `null` has passed nothing.
+      if (dropped.length > 0) throw new AggregateError(dropped, toErrorData(dropped[0]).message);
+      const complaint = complaintIn(value);
+      if (complaint) throw new Error(complaint);
+      const title = excerpt(
+        [...new Set(worktree.steps.map(({ info }) => info.label))].join('; ') || String(check),
+        200,
+      );
+      return { passed: true, title, report: worktree.steps.map((step) => reportOn(pass, step)).join('\n\n') || title };
+    } catch (cause) {
+      // A check that says no by its value has no step to blame, and its last one is the one to ask again.
+      const stepKey = blamedSteps(cause).length > 0 ? undefined : worktree.steps.at(-1)?.key;
+      return { passed: false, error: new CairnError('CHECK_FAILED', toErrorData(cause).message, { cause, stepKey }) };
+    } finally {
+      await discard(pass, worktree);
+    }
+  });
+}
+
+function complaintIn(value: unknown): string | undefined {
+  if (Array.isArray(value)) return value.map(complaintIn).find(Boolean);
+  const { exitCode, stdout, stderr, status, reason } = Object(value);
+  if (value === false) return 'The check gave false.';
+  if (status === 'rejected') return toErrorData(reason).message;
+  if (typeof exitCode === 'number' && exitCode !== 0)
+    return `The check exited with code ${exitCode}.\n${tail(stdout, stderr)}`.trimEnd();
+  return undefined;
+}
+
+function reportOn({ journal }: Pass, { info, result }: StepRecord): string {
+  const value = result!.error ? result!.error.message : fromJsonText(journal.value(result!.seq));
+  const { stdout, stderr, exitCode } = Object(value);
+  const [verdict, output] =
+    info.kind === 'exec' && !result!.error
+      ? [` (exit ${exitCode})`, tail(stdout, stderr)]
+      : ['', tail(describeValue(value))];
+  return `${info.label}${verdict}\n${output}`.trimEnd();
+}
+
+function tail(...outputs: unknown[]): string {
+  return outputs
+    .filter(Boolean)
+    .map((output) => String(output).slice(-OUTPUT_SHOWN))
+    .join('\n');
+}

@@ -1,0 +1,199 @@
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CairnError } from '../../core/errors.ts';
+import type { StepRecord } from '../../core/history.ts';
+import { digest } from '../../core/key.ts';
+import { mutex } from '../../core/mutex.ts';
+import type { Workspace } from '../../engine/effect.ts';
+import type { Pass } from '../../engine/pass.ts';
+import type { Task } from '../../engine/task.ts';
+import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
+import { toSlug } from '../../workspace/repository.ts';
+import { homeOf } from './home.ts';
+import { runSetup } from './setup.ts';
+
+/** Lies beside a worktree from the moment that it is whole. */
+interface Notes {
+  isSetUp?: boolean;
+  /** The steps that have begun on the files as they now are. */
+  working: string[];
+  /** For each step that a crash cut off, the files as it left them. */
+  parked: Record<string, State>;
+}
+
+export interface WorktreePlan {
+  title: string;
+  /** Unique within the run, and the same in every pass. */
+  key: string;
+  /** Where it starts, and the way from its top to the folder that steps work in. */
+  base: State;
+  prefix: string;
+  parent: Workspace;
+  isExposed: boolean;
+  setup: string | undefined;
+}
+
+/**
+ * A worktree as a workspace. A replay only moves its `state`; the folder is made, and brought to that state, when new
+ * work needs it. One whose path the workflow knows is kept in step all along, since any line may read it.
+ */
+export class Worktree implements Workspace {
+  readonly name: string;
+  readonly dir: string;
+  readonly parent: Workspace;
+  readonly isExposed: boolean;
+  /** What the workflow has been handed here, in order. */
+  readonly steps: StepRecord[] = [];
+  state: State;
+  readonly #pass: Pass;
+  readonly #plan: WorktreePlan;
+  readonly #top: string;
+  #opened: Promise<Checkout> | undefined;
+  #notes: Notes = { working: [], parked: {} };
+  /** The state that the files have grown from, and whether anything may have touched them since. */
+  #grownFrom: State | undefined;
+  #isUntouched = false;
+  readonly #inTurn = mutex();
+
+  constructor(pass: Pass, plan: WorktreePlan) {
+    this.#pass = pass;
+    this.#plan = plan;
+    this.name = `${toSlug(plan.title).slice(0, 40)}-${digest(`${pass.run.createdAt} ${plan.key}`).slice(0, 8)}`;
+    this.#top = join(pass.dir, 'worktrees', this.name);
+    this.dir = join(this.#top, plan.prefix).replace(/[\\/]$/, '');
+    this.parent = plan.parent;
+    this.isExposed = plan.isExposed;
+    this.state = plan.base;
+  }
+
+  get hasFolder(): boolean {
+    return !this.#pass.preview && existsSync(this.#top);
+  }
+
+  async snapshot(): Promise<State> {
+    const isKnown = this.#isUntouched && !this.isExposed;
+    this.#isUntouched = false;
+    return isKnown ? this.#grownFrom! : this.#keep(await this.#open());
+  }
+
+  ready(task: Task): Promise<void> {
+    return this.#inTurn(async () => {
+      const checkout = await this.#open();
+      const { parked, working } = this.#notes;
+      const cutOff = [...this.#pass.tasks].find(({ info, key }) => info.continued && key in parked);
+      if (cutOff && working.length === 0) {
+        await checkout.restore(parked[cutOff.key]!);
+        this.#grownFrom = this.state;
+        this.#isUntouched = false;
+      } else await this.#catchUp();
+      if (this.#plan.setup && !this.#notes.isSetUp) await this.#setUp(task, checkout, this.#plan.setup);
+      // A step that takes no snapshot first still leaves the files in doubt.
+      if (task.effect.files?.readOnly !== false || task.info.continued) this.#isUntouched = false;
+      this.#write({ working: [...new Set([...working, task.key])] });
+    });
+  }
+
+  handedBack(record: StepRecord): Promise<void> | undefined {
+    this.steps.push(record);
+    const { after, pass } = record.result!;
+    if (!after || after === this.state) return undefined;
+    this.state = after;
+    if (pass === this.#pass.history.pass) this.#grownFrom = after;
+    return this.isExposed && this.#grownFrom !== after ? this.expose() : undefined;
+  }
+
+  /** Puts the files in place for the workflow's own code. */
+  expose(): Promise<void> {
+    return this.#inTurn(() => this.#catchUp());
+  }
+
+  /** Takes in what the workflow's own code has written since the last step. */
+  async absorb(): Promise<void> {
+    this.state = this.#grownFrom = await this.snapshot();
+  }
+
+  /** What it holds goes on a ref first, unless it is `expendable`. It stays while a step that nobody awaits is still at work in it. */
+  async remove({ expendable = false } = {}): Promise<void> {
+    const isInUse = [...this.#pass.tasks].some(({ info }) => info.workspace === this.name);
+    if (isInUse || !this.hasFolder) return;
+    const checkout = await this.#open();
+    const left = expendable ? this.state : await checkout.capture();
+    if (left !== this.state) {
+      const { refs } = await homeOf(this.#pass);
+      await refs.keep(`${this.name}-left`, left, 'Left in a worktree');
+      this.#pass.notice(
+        `A worktree held edits that none of its steps made. They are on ${refs.change(`${this.name}-left`)}.`,
+      );
+    }
+    rmSync(this.#notesFile, { force: true });
+    await checkout.remove();
+    this.#opened = undefined;
+  }
+
+  get #notesFile(): string {
+    return `${this.#top}.json`;
+  }
+
+  #open(): Promise<Checkout> {
+    return (this.#opened ??= this.#createOrReopen().catch((error: unknown) => {
+      this.#opened = undefined;
+      throw error;
+    }));
+  }
+
+  async #createOrReopen(): Promise<Checkout> {
+    const checkout = new Checkout((await homeOf(this.#pass)).repository, this.#top, this.#pass.scratchDir);
+    if (existsSync(this.#notesFile) && existsSync(join(this.#top, '.git'))) {
+      this.#notes = JSON.parse(readFileSync(this.#notesFile, 'utf8'));
+      await checkout.reopen();
+      const left = await this.#keep(checkout);
+      this.#write({
+        working: [],
+        parked: { ...this.#notes.parked, ...Object.fromEntries(this.#notes.working.map((key) => [key, left])) },
+      });
+    } else {
+      await checkout.create(partsOf(this.#plan.base).head);
+      this.#write({ isSetUp: false, working: [], parked: {} });
+      this.#grownFrom = this.#plan.base;
+      this.#isUntouched = true;
+    }
+    return checkout;
+  }
+
+  async #catchUp(): Promise<void> {
+    const checkout = await this.#open();
+    if (this.#grownFrom === this.state) return;
+    await checkout.restore(this.state);
+    this.#grownFrom = this.state;
+    this.#isUntouched = true;
+  }
+
+  async #setUp(task: Task, checkout: Checkout, command: string): Promise<void> {
+    const before = await checkout.capture();
+    await runSetup(task, command, this.dir);
+    const after = await checkout.capture();
+    if (after === before) return this.#write({ isSetUp: true });
+    await checkout.restore(before);
+    const paths = await (await homeOf(this.#pass)).repository.changedPaths(partsOf(before).tree, partsOf(after).tree);
+    throw new CairnError(
+      'SETUP_FAILED',
+      `The worktree's set-up changed ${paths.slice(0, 10).join(', ')}, which would land with the work.`,
+      {
+        hint: 'Have git ignore what it writes, and use a command that leaves lock files alone, such as `npm ci`.',
+      },
+    );
+  }
+
+  async #keep(checkout: Checkout): Promise<State> {
+    const state = await checkout.capture();
+    if (state !== this.#plan.base)
+      await (await homeOf(this.#pass)).refs.pin(state, this.#pass.toLabel(this.#plan.title));
+    return state;
+  }
+
+  #write(changes: Partial<Notes>): void {
+    this.#notes = { ...this.#notes, ...changes };
+    writeFileSync(`${this.#notesFile}.new`, JSON.stringify(this.#notes));
+    renameSync(`${this.#notesFile}.new`, this.#notesFile);
+  }
+}

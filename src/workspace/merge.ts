@@ -1,0 +1,111 @@
+import { CairnError, hasCode } from '../core/errors.ts';
+import type { Repository } from './repository.ts';
+
+export interface Patch {
+  base: string;
+  commit: string;
+}
+
+export const UNVERIFIED = 'none (unverified)';
+
+/** The commit within `revisions` whose trailer says that it landed `change`. */
+export async function landedCommit(repository: Repository, revisions: string, change: string) {
+  const format = '--format=%H %(trailers:key=Cairn-Check,valueonly)';
+  const found = await repository.read([
+    'log',
+    '-1',
+    '--no-show-signature',
+    format,
+    `--grep=^Cairn-Change: ${change}$`,
+    revisions,
+    `^${change}`,
+  ]);
+  return found ? { commit: found.split(' ')[0]!, verified: !found.includes(UNVERIFIED) } : undefined;
+}
+
+/** Lays what `patch` changed, and nothing that its base held, on `onto`. Conflicts stay in the tree as markers. */
+export async function merge(
+  repository: Repository,
+  onto: string,
+  { base, commit }: Patch,
+): Promise<{ tree: string; conflicts: string[] }> {
+  // Two children of `base` have it as their merge base, which git before 2.40 cannot be told directly.
+  const [ours, theirs] = await Promise.all([
+    repository.scaffold(`${onto}^{tree}`, [base], 'ours'),
+    repository.scaffold(`${commit}^{tree}`, [base], 'theirs'),
+  ]);
+  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+  const { stdout, exitCode } = await repository.run(args, { accept: [0, 1, 129] });
+  if (exitCode === 129)
+    throw new CairnError('GIT_FAILED', 'Landing needs git 2.38 or later.', { hint: 'Upgrade git.' });
+  const [tree = '', ...paths] = stdout.split('\0').filter(Boolean);
+  return { tree, conflicts: exitCode === 1 && paths.length === 0 ? ['.'] : paths };
+}
+
+export async function withConflictMarkers(repository: Repository, tree: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const found = await repository.read(
+    ['--literal-pathspecs', 'grep', '-l', '-z', '-E', '^(<{7}|>{7}) [0-9a-f]{40}', tree, '--', ...paths],
+    { accept: [0, 1] },
+  );
+  return found
+    .split('\0')
+    .filter(Boolean)
+    .map((entry) => entry.slice(tree.length + 1));
+}
+
+/** The folder in which `branch` is checked out, if it is. */
+export async function checkoutOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const listing = await repository.read(['worktree', 'list', '--porcelain', '-z'], { locks: true });
+  const entry = listing.split('\0\0').find((fields) => fields.split('\0').includes(`branch refs/heads/${branch}`));
+  return entry?.split('\0')[0]!.slice('worktree '.length);
+}
+
+/** Those of `paths` that have uncommitted work in a checkout. */
+export async function uncommittedAmong(repository: Repository, cwd: string, paths: string[]): Promise<string[]> {
+  const status = await repository.read(
+    ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'],
+    { cwd },
+  );
+  const dirty = new Set(status.split('\0').map((entry) => entry.slice(3)));
+  return paths.filter((path) => dirty.has(path));
+}
+
+/** Moves a branch forward, with the files of its checkout. Gives `false` if it no longer stands at `from`. */
+export async function advance(repository: Repository, branch: string, from: string, to: string): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  const cwd = await checkoutOf(repository, branch);
+  if ((await repository.resolve(ref)) !== from) return false;
+  // Git itself refuses to overwrite uncommitted, untracked or ignored files.
+  const fastForward = [
+    'merge',
+    '--quiet',
+    '--ff-only',
+    '--no-autostash',
+    '--no-overwrite-ignore',
+    '--no-verify-signatures',
+    to,
+  ];
+  try {
+    await repository.run(cwd ? fastForward : ['update-ref', '-m', 'cairn: land', ref, to, from], {
+      cwd: cwd ?? repository.top,
+      locks: true,
+    });
+    return true;
+  } catch (error) {
+    if (!hasCode(error, 'GIT_FAILED')) throw error;
+    if ((await repository.resolve(ref)) !== from) return false;
+    const paths = [...String((error as CairnError).details?.stderr).matchAll(/^\t(.+)$/gm)].map(([, path]) => path!);
+    throw paths.length > 0 ? inTheWay(paths) : error;
+  }
+}
+
+export function inTheWay(paths: string[]): CairnError {
+  return new CairnError(
+    'WORK_IN_THE_WAY',
+    `Uncommitted work in ${paths.slice(0, 10).join(', ')} is in the way, and was left as it is.`,
+    {
+      hint: 'Commit it or put it aside, then resume the run.',
+    },
+  );
+}

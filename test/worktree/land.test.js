@@ -1,0 +1,254 @@
+import { describe, expect, test } from 'vitest';
+import { approve, exec, land, parallel, pipeline, worktree } from '../../src/index.ts';
+import { createHarness, range, withEditor } from '../support/harness.js';
+
+const sh = (script, options = {}) => exec(options)`sh -c ${script}`;
+const change = (name, script) => worktree(name, () => sh(script));
+const subjects = (h, branch = 'main') => h.git('log', '--format=%s', branch).split('\n').slice(0, -1).reverse();
+const noBad = () => sh('test ! -e bad');
+/** A check that also counts its runs. */
+const counted = (h, script) => () => sh(`echo x >> ${h.outside('checks')}; ${script}`);
+const checks = (h) => h.lines(h.outside('checks')).length;
+
+test('32 parallel worktrees land with a check each', async () => {
+  const h = await createHarness();
+  const flow = () =>
+    pipeline(
+      range(32),
+      (n) => change(`c${n}`, `touch f${n}`),
+      (made) => land(made, { check: counted(h, 'true') }),
+    );
+  const summary = await h.run(flow);
+  expect([summary.status, checks(h), subjects(h).length, h.git('status', '--porcelain')]).toEqual([
+    'succeeded',
+    32,
+    32,
+    '',
+  ]);
+  expect(await h.run(flow)).toMatchObject({ output: summary.output, counts: { ran: 0 } });
+  expect(await h.sdk.gc('r')).toMatchObject({ keptRefs: [] });
+  expect(h.git('for-each-ref', 'refs/cairn')).toBe('');
+});
+
+test('the commit has the message, and trailers that name the run and its check', async () => {
+  const h = await createHarness();
+  const { output } = await h.run(async () => [
+    await land(await change('a', 'touch a'), { check: () => exec`test -e a`, message: 'Add a' }),
+    await land(await change('b', 'touch b'), { check: 'unverified' }),
+    await land(await change('empty', 'true'), { check: noBad }),
+  ]);
+  expect(h.git('log', '-1', '--format=%an%n%B', output[0].commit)).toMatch(
+    /^Test\nAdd a\n\nCairn-Run: r\nCairn-Change: \w+\nCairn-Check: test -e a$/,
+  );
+  expect(h.git('log', '-1', '--format=%B')).toContain('Cairn-Check: none (unverified)');
+  expect([output.map(({ verified }) => verified), subjects(h)]).toEqual([
+    [true, false, false],
+    ['Add a', 'b'],
+  ]);
+});
+
+test('no check must be asked for by name', async () => {
+  const h = await createHarness();
+  expect((await h.run(async () => land(await change('a', 'touch a'), {}))).error.hint).toContain("check: 'unverified'");
+});
+
+test.each([
+  ['throws', () => exec`false`],
+  ['gives an exit code', () => exec({ reject: false })`false`],
+  ['gives false', () => false],
+  ['has a part that became null', () => parallel([() => exec`true`, () => exec`false`])],
+  ['has a settled failure', () => parallel([() => exec`false`], { settle: true })],
+])('a check that %s lands nothing, and the error says where the change is', async (_how, check) => {
+  const h = await createHarness();
+  const { error } = await h.run(async () => land(await change('a', 'touch a'), { check }));
+  expect([error.code, subjects(h), h.git('ls-tree', '--name-only', error.details.ref)]).toEqual([
+    'CHECK_FAILED',
+    [],
+    'a',
+  ]);
+  expect(error.message).toContain(error.details.ref);
+});
+
+test.each([false, true])(
+  'two changes that pass alone and fail together do not both land (batch: %s)',
+  async (batch) => {
+    const h = await createHarness();
+    const summary = await h.run(async () => {
+      const changes = await parallel(['first', 'a', 'b'].map((name) => () => change(name, `touch ${name}`)));
+      return pipeline(changes, (made) => land(made, { batch, check: () => sh('! test -e a -a -e b') }));
+    });
+    expect([summary.status, subjects(h)]).toEqual(['partial', ['first', 'a']]);
+  },
+);
+
+test('a batch is checked as one, and bisected to find what fails or conflicts', async () => {
+  const h = await createHarness();
+  const scripts = range(17).map(
+    (n) => ({ 5: 'touch bad', 9: 'echo 9 > same', 10: 'echo 10 > same' })[n] ?? `touch f${n}`,
+  );
+  const summary = await h.run(async () => {
+    const changes = await parallel(scripts.map((script, n) => () => change(`c${n}`, script)));
+    return pipeline(changes, (made) => land(made, { batch: true, check: counted(h, 'test ! -e bad') }));
+  });
+  expect(summary.failures.map(({ error }) => error.code).sort()).toEqual(['CHECK_FAILED', 'CONFLICT']);
+  expect([subjects(h).length, h.exists('bad'), h.read('same')]).toEqual([15, false, '9\n']);
+  expect(checks(h)).toBeLessThanOrEqual(10);
+});
+
+describe('on resume', () => {
+  test("change A landed, and change B is broken: B's check runs, and B does not land", async () => {
+    const h = await createHarness();
+    const flow = (names) => async () => {
+      for (const name of names) await land(await change(name, `touch ${name}`), { check: noBad });
+    };
+    await h.run(flow(['good']));
+    expect((await h.run(flow(['good', 'bad']))).error.code).toBe('CHECK_FAILED');
+    expect(subjects(h)).toEqual(['good']);
+  });
+
+  test('a failed landing is merged again onto the mended branch', async () => {
+    const h = await createHarness({ files: { bad: '' } });
+    const flow = async () => land(await change('a', 'touch a'), { check: noBad });
+    await h.run(flow);
+    h.git('rm', '--quiet', 'bad');
+    h.git('commit', '-qm', 'Mend');
+    expect([(await h.run(flow)).status, subjects(h)]).toEqual(['succeeded', ['Mend', 'a']]);
+  });
+
+  test('what has landed stays landed once, after an edit of the check or a revert', async () => {
+    const h = await createHarness();
+    const { output } = await h.run(async () => land(await change('a', 'touch a'), { check: noBad }));
+    h.git('revert', '--no-edit', 'HEAD');
+    expect((await h.run(async () => land(await change('a', 'touch a'), { check: () => false }))).output).toEqual(
+      output,
+    );
+    expect(h.exists('a')).toBe(false);
+  });
+
+  test('a command after a landing sees it', async () => {
+    const h = await createHarness();
+    const flow = async () =>
+      (await parallel([
+        async () => land(await change('a', 'touch a'), { check: () => exec`test -e ${h.outside('mended')}` }),
+      ])) && (await sh('echo *')).stdout;
+    expect((await h.run(flow)).output).toBe('*');
+    h.write(h.outside('mended'), '');
+    expect((await h.run(flow)).output).toBe('a');
+  });
+});
+
+test('a branch that moves during the check is merged and checked again', async () => {
+  const h = await createHarness();
+  const moveOnce = `test -e moved || { cd ${h.dir}; touch moved; git add moved; git commit -qm Moved; }`;
+  await h.run(async () => land(await change('a', 'touch a'), { check: counted(h, moveOnce) }));
+  expect([subjects(h), checks(h)]).toEqual([['Moved', 'a'], 2]);
+});
+
+test('it lands on a branch that is not checked out', async () => {
+  const h = await createHarness();
+  const flow = async () => land(await change('a', 'touch a'), { check: noBad, into: 'fixes' });
+  expect((await h.run(flow)).error.code).toBe('UNKNOWN_BRANCH');
+  h.git('branch', 'fixes');
+  await h.run(flow);
+  expect([subjects(h, 'fixes'), subjects(h), h.exists('a')]).toEqual([['a'], [], false]);
+});
+
+describe("the user's uncommitted work", () => {
+  test('is neither committed nor touched', async () => {
+    const h = await createHarness({ files: { edited: 'old', staged: 'old' } });
+    for (const name of ['edited', 'staged', 'untracked']) h.write(name, 'mine');
+    h.git('add', 'staged');
+    const status = h.git('status', '--porcelain');
+    await h.run(async () => land(await change('a', 'touch a'), { check: () => sh('test ! -e untracked') }));
+    expect([h.git('show', '--name-only', '--format='), h.git('status', '--porcelain')]).toEqual(['a', status]);
+  });
+
+  test.each([
+    ['an edit elsewhere in the file', 'f', 'mine\n2\n3\n4\n5\n'],
+    ['an edit of the same lines', 'f', '1\n2\n3\n4\nmine\n'],
+    ['an untracked file', 'new', 'mine\n'],
+  ])('%s that is in the way stops the landing, which a resume finishes', async (_what, name, text) => {
+    const h = await withEditor({ files: { f: '1\n2\n3\n4\n5\n' } });
+    h.write(name, text);
+    const flow = async () => land(await change('a', `echo theirs >> ${name}`), { check: noBad, repair: true });
+    expect((await h.run(flow)).error).toMatchObject({
+      code: 'WORK_IN_THE_WAY',
+      message: expect.stringContaining(`work in ${name} is`),
+    });
+    expect([h.read(name), subjects(h), h.turns]).toEqual([text, [], []]);
+    h.git('add', name);
+    h.git('commit', '-qm', 'Mine');
+    expect([(await h.run(flow)).status, h.read(name)]).toEqual(['succeeded', `${text}theirs\n`]);
+  });
+});
+
+describe('repair', () => {
+  const conflicting = (options) => async () => {
+    const changes = await parallel(['one', 'two'].map((text) => () => change(text, `echo ${text} > f`)));
+    for (const made of changes) await land(made, { check: noBad, ...options });
+  };
+
+  test('a conflict goes to an agent, until no marker is left', async () => {
+    const h = await withEditor();
+    h.answer = (_turn, context) => h.edit({ prompt: h.turns.length === 1 ? 'write other x' : 'write f both' }, context);
+    expect((await h.run(conflicting({ repair: true }))).status).toBe('succeeded');
+    expect([h.read('f'), subjects(h), h.turns.length]).toEqual(['both', ['one', 'two'], 2]);
+  });
+
+  test('a failed check goes to an agent with its output, and is checked again', async () => {
+    const h = await withEditor();
+    h.answer = (_turn, context) => h.edit({ prompt: 'write good x' }, context);
+    await h.run(async () => land(await change('a', 'touch a'), { check: () => exec`cat good`, repair: true }));
+    expect([h.turns[0].prompt, h.git('show', '--name-only', '--format=')]).toEqual([
+      expect.stringContaining('good: No such file'),
+      'a\ngood',
+    ]);
+  });
+
+  test('its rounds are bounded', async () => {
+    const h = await createHarness();
+    expect((await h.run(conflicting({ repair: { rounds: 3 } }))).error.code).toBe('CONFLICT');
+    expect([h.turns.length, h.read('f')]).toEqual([3, 'one\n']);
+  });
+});
+
+describe('a gate', () => {
+  test('shows the diff and the check, holds up no other change, and its yes outlasts a moving head', async () => {
+    const h = await createHarness();
+    const { waits } = await h.run(() =>
+      pipeline(
+        ['a', 'b', 'c'],
+        (name) => change(name, `echo text-${name} > ${name}`),
+        (made) => land(made, { check: () => sh('echo passed *'), approve: true }),
+      ),
+    );
+    expect(waits.find(({ label }) => label === 'Land a on main').proposal).toMatchObject({
+      diff: expect.stringContaining('+text-a'),
+      check: expect.stringContaining('(exit 0)\npassed a'),
+    });
+    await h.sdk.reject('r', { step: 'Land c on main', wait: true });
+    expect((await h.sdk.approve('r', { all: true, wait: true })).status).toBe('partial');
+    expect(subjects(h).sort()).toEqual(['a', 'b']);
+  });
+
+  test('is void once a repair has made the change another', async () => {
+    const h = await withEditor();
+    h.answer = (_turn, context) => h.edit({ prompt: 'write f both' }, context);
+    await h.run(async () => land(await change('a', 'echo a > f'), { check: noBad, approve: true, repair: true }));
+    h.write('f', 'mine');
+    h.git('add', 'f');
+    h.git('commit', '-qm', 'Mine');
+    expect((await h.sdk.approve('r', { wait: true })).waits).toMatchObject([
+      { proposal: { diff: expect.stringContaining('+both') } },
+    ]);
+    expect(subjects(h)).toEqual(['Mine']);
+  });
+
+  test('on a change by itself asks again when the change differs', async () => {
+    const h = await createHarness();
+    const flow = (text) => async () => approve('review', { change: await change('a', `echo ${text} > f`) });
+    await h.run(flow('one'));
+    await h.sdk.approve('r', { wait: true });
+    expect((await h.run(flow('two'))).waits).toMatchObject([{ proposal: { diff: expect.stringContaining('+two') } }]);
+  });
+});
