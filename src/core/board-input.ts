@@ -98,6 +98,9 @@ export function checkChanges(given: unknown): EntryChanges {
 }
 
 export function checkQuery(given: unknown): BoardQuery {
+  // An id that a typing error left undefined would otherwise match every entry.
+  if (isRecord(given) && 'id' in given && given.id === undefined)
+    throw invalid("The query's id is undefined.", 'Give an id, or leave the field out.');
   return check('query', given, QUERY, () => false);
 }
 

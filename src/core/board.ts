@@ -2,13 +2,20 @@ import { hash } from 'node:crypto';
 import type { Json } from './json.ts';
 
 /** Two of these with the same scope, topic, kind and key, and different values, are in conflict. */
-export const CONTEXT_KINDS = ['fact', 'constraint', 'assumption', 'question', 'decision'] as const;
-/** These always have a status. */
-export const WORK_KINDS = ['task', 'issue', 'epic', 'review', 'handoff'] as const;
+const CONTEXT_KINDS = ['fact', 'constraint', 'assumption', 'question', 'decision'] as const;
+const WORK_KINDS = ['task', 'issue', 'epic', 'review', 'handoff'] as const;
 export const KINDS = ['message', ...CONTEXT_KINDS, 'artifact', 'memory', ...WORK_KINDS] as const;
 export const SCOPES = ['run', 'project'] as const;
 
 export type EntryKind = (typeof KINDS)[number];
+
+export const FIRST_STATUS: Partial<Record<EntryKind, string>> = {
+  task: 'open',
+  issue: 'open',
+  epic: 'open',
+  review: 'pending',
+  handoff: 'open',
+};
 
 /** What an update can change. Every kind may have each of these. */
 interface Content {
@@ -110,6 +117,7 @@ export function applyChange(entry: Entry | undefined, change: Change): Entry {
   return next;
 }
 
-export function isOneOf(kinds: readonly EntryKind[], kind: EntryKind): boolean {
-  return kinds.includes(kind);
+/** Whether the entry says what a key's value is, and so can be in conflict. */
+export function makesClaim({ kind, key, supersededBy }: Entry): boolean {
+  return CONTEXT_KINDS.some((each) => each === kind) && key !== undefined && supersededBy === undefined;
 }

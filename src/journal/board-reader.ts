@@ -1,4 +1,4 @@
-import { type BoardQuery, type Entry, isOneOf, CONTEXT_KINDS } from '../core/board.ts';
+import type { BoardQuery, Entry } from '../core/board.ts';
 import { CairnError } from '../core/errors.ts';
 import type { Database, Parameter } from './database.ts';
 import type { Run } from './journal.ts';
@@ -28,11 +28,14 @@ export interface View {
 }
 
 export interface Version {
+  id: string;
   /** The number of the run that it is scoped to, or 0. */
   run: number;
   /** The number of the simulated run that alone sees it, or 0. */
   layer: number;
+  /** The event that first wrote the entry. */
   born: number;
+  /** The digest of the value that it gives its key, if it can be in conflict. */
   claim: string | null;
   data: string;
 }
@@ -56,12 +59,17 @@ export class BoardReader {
   }
 
   read(query: BoardQuery): Entry[] {
+    return this.describe(this.versions(query), query.asOf);
+  }
+
+  /** The entries, each with its conflicts. */
+  describe(versions: Version[], asOf?: number): Entry[] {
     const rivals = new Map<string, string[]>();
-    return this.versions(query).map((version) => {
+    return versions.map((version) => {
       const entry: Entry = JSON.parse(version.data);
       if (version.claim === null) return entry;
       const group = JSON.stringify([version.run, entry.topic, entry.kind, entry.key, version.claim]);
-      if (!rivals.has(group)) rivals.set(group, this.rivalsOf(version, query.asOf, MAX_LISTED_CONFLICTS));
+      if (!rivals.has(group)) rivals.set(group, this.rivalsOf(version, asOf, MAX_LISTED_CONFLICTS));
       return rivals.get(group)!.length > 0 ? { ...entry, conflicts: rivals.get(group) } : entry;
     });
   }
@@ -71,7 +79,7 @@ export class BoardReader {
     const { sql, parameters, isRanked } = this.#select(query);
     const order = isRanked ? 'board_text.rank, it.born DESC' : 'it.born DESC';
     const found = this.#database.all<Version>(
-      `SELECT it.run, it.layer, it.born, it.claim, it.data ${sql} ORDER BY ${order} LIMIT ? OFFSET ?`,
+      `SELECT it.id, it.run, it.layer, it.born, it.claim, it.data ${sql} ORDER BY ${order} LIMIT ? OFFSET ?`,
       ...parameters,
       limit,
       offset,
@@ -171,11 +179,6 @@ export class BoardReader {
     const ownVersion = `SELECT 1 FROM board AS own WHERE own.id = ${table}.id AND +own.layer = ${run.number} AND ${stands('own')}`;
     return `${stands(table)} AND (+${table}.layer = ${run.number} OR (+${table}.layer = 0 AND NOT EXISTS (${ownVersion})))`;
   }
-}
-
-/** Whether the entry says what a key's value is, and so can be in conflict. */
-export function makesClaim({ kind, key, supersededBy }: Entry): boolean {
-  return isOneOf(CONTEXT_KINDS, kind) && key !== undefined && supersededBy === undefined;
 }
 
 /** Only quoted words reach the search engine, so nothing in a text can be an operator. */

@@ -5,13 +5,13 @@ import {
   type Change,
   type Entry,
   type EntryChanges,
-  isOneOf,
+  FIRST_STATUS,
+  makesClaim,
   type NewEntry,
-  WORK_KINDS,
 } from '../core/board.ts';
 import { CairnError } from '../core/errors.ts';
 import { canonical, digest } from '../core/key.ts';
-import { BoardReader, FILTERS, makesClaim, type View } from './board-reader.ts';
+import { BoardReader, FILTERS, type Version, type View } from './board-reader.ts';
 import type { Database } from './database.ts';
 
 const ID_DIGITS = 14;
@@ -31,6 +31,8 @@ interface ChangeRow {
   data: string;
 }
 
+type Touched = Pick<ChangeRow, 'id' | 'layer'>;
+
 /**
  * Changes the board, inside a transaction. `board_changes` has what each writer did, and `board` every version of every
  * entry that those add up to. A step's changes can be withdrawn and restored, which makes new versions too.
@@ -40,6 +42,7 @@ export class BoardWriter {
   readonly #origin: Origin;
   readonly #reader: BoardReader;
   readonly #run: number;
+  readonly #layer: number;
   #event: number | undefined;
 
   constructor(database: Database, origin: Origin) {
@@ -47,138 +50,122 @@ export class BoardWriter {
     this.#origin = origin;
     this.#reader = new BoardReader(database, origin);
     this.#run = origin.run?.number ?? 0;
+    this.#layer = origin.simulated ? this.#run : 0;
   }
 
   write(given: NewEntry): Entry {
-    const { run, step, author } = this.#origin;
-    const { kind, replyTo, chooses } = given;
-    const id = `${kind}-${digest(step ? canonical([run!.number, run!.id, step.key]) : randomUUID()).slice(0, ID_DIGITS)}`;
+    const { run, step } = this.#origin;
+    const seed = step ? canonical([run!.number, run!.id, step.key]) : randomUUID();
+    const id = `${given.kind}-${digest(seed).slice(0, ID_DIGITS)}`;
     return this.#once(id, () => {
-      const [parent, chosen] = [replyTo, chooses].map((each) =>
-        each === undefined ? undefined : this.#reader.get(each),
-      );
-      const context = chosen ?? parent;
-      const related: Entry | undefined = context && JSON.parse(context.data);
-      if (chosen && related!.supersededBy) throw alreadySettled(related!);
-      // A person who answers an entry of some run, without naming that run, writes in its scope.
-      const home = this.#run || (context?.run ?? 0);
-      const scope = given.scope ?? related?.scope ?? (home && kind !== 'memory' ? 'run' : 'project');
-      if (scope === 'run' && !home)
+      const entry = this.#complete(id, given);
+      if (entry.scope === 'run' && !run) {
         throw new CairnError('INVALID_ENTRY', 'The entry is scoped to a run, but none is named.', {
           hint: 'Name one with `--run`.',
         });
-
-      const supersedes = [...new Set([...(given.supersedes ?? []), ...(chosen ? this.#reader.rivalsOf(chosen) : [])])];
-      const layer = this.#layer ?? context?.layer ?? 0;
-      const entry = {
-        id,
-        kind,
-        topic: related?.topic ?? 'general',
-        author,
-        status: isOneOf(WORK_KINDS, kind) ? (kind === 'review' ? 'pending' : 'open') : undefined,
-        ...(given as Change),
-        scope,
-        supersedes: supersedes.length > 0 ? supersedes : undefined,
-        run: run?.id ?? (scope === 'run' ? related!.run : undefined),
-        createdAt: new Date().toISOString(),
-      };
-      this.#record({ id, run: scope === 'run' ? home : 0, layer }, entry);
-      for (const old of supersedes) this.#change(old, { supersededBy: id }, entry.author!, layer || undefined);
+      }
+      const replaced = (entry.supersedes ?? []).map((old) => this.#reader.get(old));
+      this.#record(id, entry.scope === 'run' ? this.#run : 0, entry);
+      this.#rebuild([{ id, layer: this.#layer }]);
+      for (const old of replaced) this.#change(old, { supersededBy: id }, entry.author);
     });
   }
 
   update(id: string, { author = this.#origin.author, ...changes }: EntryChanges): Entry {
-    return this.#once(id, () => this.#change(id, changes, author, this.#layer));
+    return this.#once(id, () => this.#change(this.#reader.get(id), changes, author));
   }
 
   /** Takes what these steps of the run did off the board, or puts it back. */
   setWithdrawn(keys: readonly string[], withdrawn: boolean): void {
     const sql =
-      'UPDATE board_changes SET withdrawn = ?1 WHERE writer = ?2 AND step = ?3 AND withdrawn != ?1 RETURNING id';
-    this.#rebuild(keys.flatMap((key) => this.#database.all<{ id: string }>(sql, Number(withdrawn), this.#run, key)));
+      'UPDATE board_changes SET withdrawn = ?1 WHERE writer = ?2 AND step = ?3 AND withdrawn != ?1 RETURNING id, layer';
+    const touched = keys.flatMap((key) => this.#database.all<Touched>(sql, Number(withdrawn), this.#run, key));
+    this.#rebuild([...new Map(touched.map((each) => [`${each.layer} ${each.id}`, each])).values()]);
   }
 
-  get #layer(): number | undefined {
-    return this.#origin.simulated && this.#run ? this.#run : undefined;
+  #complete(id: string, { kind, ...given }: NewEntry): Omit<Entry, 'seq'> {
+    const { run, author } = this.#origin;
+    const [parent, chosen] = [given.replyTo, given.chooses].map((each) =>
+      each === undefined ? undefined : this.#reader.get(each),
+    );
+    const related: Partial<Entry> = JSON.parse((chosen ?? parent)?.data ?? '{}');
+    if (chosen && related.supersededBy) throw alreadySettled(related);
+    const supersedes = new Set([...(given.supersedes ?? []), ...(chosen ? this.#reader.rivalsOf(chosen) : [])]);
+    return {
+      id,
+      kind,
+      topic: related.topic ?? 'general',
+      scope: related.scope ?? (run && kind !== 'memory' ? 'run' : 'project'),
+      run: run?.id,
+      author,
+      status: FIRST_STATUS[kind],
+      ...given,
+      supersedes: supersedes.size > 0 ? [...supersedes] : undefined,
+      createdAt: new Date().toISOString(),
+    };
   }
 
   /** An attempt that finds the work of an earlier one leaves it at that, and a new life replaces the work of the old. */
   #once(id: string, work: () => void): Entry {
     const { step } = this.#origin;
-    const sql = 'SELECT life FROM board_changes WHERE writer = ? AND step = ?';
-    const earlier = step && this.#database.get<{ life: number }>(sql, this.#run, step.key);
-    if (earlier?.life === step?.life && step) this.setWithdrawn([step.key], false);
-    else {
-      if (earlier)
-        this.#rebuild(
-          this.#database.all(
-            'DELETE FROM board_changes WHERE writer = ? AND step = ? RETURNING id',
-            this.#run,
-            step!.key,
-          ),
-        );
-      work();
-    }
-    this.#reader.get(id);
-    return this.#reader.read({ id }).find(({ seq }) => seq === this.#event) ?? this.#reader.read({ id })[0]!;
+    const ofStep = 'FROM board_changes WHERE writer = ? AND step = ?';
+    const earlier = step && this.#database.get<{ life: number }>(`SELECT life ${ofStep}`, this.#run, step.key);
+    const isDone = step && earlier?.life === step.life;
+    if (isDone) this.setWithdrawn([step.key], false);
+    else if (earlier) this.#rebuild(this.#database.all(`DELETE ${ofStep} RETURNING id, layer`, this.#run, step.key));
+    if (!isDone) work();
+    return this.#reader.describe([this.#reader.get(id)])[0]!;
   }
 
-  #change(id: string, changes: Change, author: string, layer: number | undefined): void {
-    const version = this.#reader.get(id);
-    this.#record(
-      { id, run: version.run, layer: layer ?? version.layer },
-      { ...changes, updatedAt: new Date().toISOString(), updatedBy: author },
-    );
+  #change({ id, run }: Version, fields: Change, author: string): void {
+    const layer = this.#layer;
+    const change = this.#record(id, run, { ...fields, updatedAt: new Date().toISOString(), updatedBy: author });
+    const standing = this.#database.all<Version>('SELECT * FROM board WHERE id = ? AND ended IS NULL', id);
+    // A real change shows in the copies that simulations have, and a simulated one only in its own.
+    const real = standing.find((each) => each.layer === 0);
+    const own = standing.find((each) => each.layer === layer) ?? { ...real!, layer };
+    this.#end(id, layer);
+    for (const version of layer === 0 ? standing : [own])
+      this.#publish(version, applyChange(JSON.parse(version.data), change));
   }
 
-  #record({ id, run, layer }: Omit<ChangeRow, 'seq' | 'data'>, change: Change): void {
-    const { step } = this.#origin;
+  /** Gives the change as it is stored. */
+  #record(id: string, run: number, change: Change): Change {
+    const { key = null, life = null } = this.#origin.step ?? {};
     const data = checkSize(JSON.stringify(change));
-    this.#database.run(
-      'INSERT INTO board_changes (seq, id, run, layer, writer, step, life, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-      this.#seq(),
-      id,
-      run,
-      layer,
-      this.#run,
-      step?.key ?? null,
-      step?.life ?? null,
-      data,
-    );
-    const standing = this.#database.all<{ layer: number; born: number; data: string }>(
-      'SELECT layer, born, data FROM board WHERE id = ? AND ended IS NULL',
-      id,
-    );
-    // The usual update needs no look at the entry's past, however long that is.
-    const [only] = standing;
-    if (standing.length !== 1 || only!.layer !== layer) return this.#rebuild([{ id }]);
-    this.#end(id);
-    this.#publish({ run, layer, seq: only!.born }, applyChange(JSON.parse(only!.data), JSON.parse(data)));
+    const sql =
+      'INSERT INTO board_changes (seq, id, run, layer, writer, step, life, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?)';
+    this.#database.run(sql, this.#seq(), id, run, this.#layer, this.#run, key, life, data);
+    return JSON.parse(data);
   }
 
-  #rebuild(touched: { id: string }[]): void {
-    for (const id of new Set(touched.map((each) => each.id))) {
-      this.#end(id);
-      const sql = `SELECT seq, id, run, layer, data FROM board_changes WHERE id = ? AND NOT withdrawn ORDER BY data ->> 'id' IS NULL, seq`;
+  /** Makes new versions from all the changes that still count. */
+  #rebuild(touched: Touched[]): void {
+    for (const { id, layer: touchedLayer } of touched) {
+      this.#end(id, touchedLayer);
+      const sql = "SELECT * FROM board_changes WHERE id = ? AND NOT withdrawn ORDER BY data ->> 'id' IS NULL, seq";
       const changes = this.#database.all<ChangeRow>(sql, id);
       const [first] = changes;
       if (!first || JSON.parse(first.data).id === undefined) continue;
       // A write that is done again keeps its place in the order.
-      const born =
-        this.#database.get<{ born: number }>('SELECT born FROM board WHERE id = ? LIMIT 1', id)?.born ?? first.seq;
+      const { born } = this.#database.get<Version>('SELECT born FROM board WHERE id = ? LIMIT 1', id) ?? {
+        born: first.seq,
+      };
       for (const layer of new Set(changes.map((change) => change.layer))) {
+        if (touchedLayer !== 0 && touchedLayer !== layer) continue;
         const seen = changes.filter((change) => change.layer === 0 || change.layer === layer);
         const entry = seen.reduce<Entry | undefined>((sum, { data }) => applyChange(sum, JSON.parse(data)), undefined);
-        this.#publish({ run: first.run, layer, seq: born }, entry!);
+        this.#publish({ run: first.run, layer, born }, entry!);
       }
     }
   }
 
-  #end(id: string): void {
-    this.#database.run('UPDATE board SET ended = ? WHERE id = ? AND ended IS NULL', this.#seq(), id);
+  #end(id: string, layer: number): void {
+    const sql = 'UPDATE board SET ended = ? WHERE id = ? AND ended IS NULL AND ? IN (0, layer)';
+    this.#database.run(sql, this.#seq(), id, layer);
   }
 
-  #publish({ run, layer, seq: born }: Omit<ChangeRow, 'id' | 'data'>, entry: Entry): void {
+  #publish({ run, layer, born }: Pick<Version, 'run' | 'layer' | 'born'>, entry: Entry): void {
     const { title, text, value, key, path, supersededBy } = entry;
     const seq = this.#seq();
     const number = this.#database.run(
@@ -210,7 +197,7 @@ function wordsIn(value: unknown): unknown[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(wordsIn) : [value];
 }
 
-function alreadySettled({ id, supersededBy }: Entry): CairnError {
+function alreadySettled({ id, supersededBy }: Partial<Entry>): CairnError {
   return new CairnError('DECISION_CONFLICT', `${id} cannot be chosen: ${supersededBy} has superseded it.`, {
     hint: 'Write its value again, and choose that entry.',
   });
