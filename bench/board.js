@@ -6,7 +6,7 @@ import { board, openCairn, parallel, workflow } from '../dist/index.js';
 
 const size = Number(process.argv[2] ?? 100_000);
 const BATCH = 1000;
-const cwd = mkdtempSync(join(tmpdir(), 'cairn-bench-'));
+const cwd = mkdtempSync(join(tmpdir(), 'cairn-board-'));
 const cairn = await openCairn({ cwd });
 
 function entry(n) {

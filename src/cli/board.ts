@@ -17,8 +17,10 @@ export const boardCommands = {
     ],
     render: (entries: Entry[], paint: Paint) =>
       entries.length === 1 ? fields(entries[0]!, paint) : listEntries(entries, paint),
-    remark: ({ length }: Entry[]) =>
-      length === DEFAULT_LIMIT ? 'There may be more: see --limit and --offset.' : undefined,
+    remark({ length }: Entry[]) {
+      if (length === 0) return 'What simulated runs wrote shows only with --simulated or --run.';
+      return length === DEFAULT_LIMIT ? 'There may be more: see --limit and --offset.' : undefined;
+    },
   },
   boardWrite: {
     words: 'board write',
@@ -48,7 +50,9 @@ export function boardAdvice(runId: string, query: BoardQuery): string {
   const [id, status] = [query.id, query.status].map((field) => [field].flat()[0]);
   if (id === undefined || status === undefined)
     return `It continues once an entry matches. See \`cairn board read --run ${runId}\`.`;
-  return `To go on: \`cairn board update ${shellWord(id)} --status ${shellWord(status)}\``;
+  const update = `cairn board update ${shellWord(id)} --status ${shellWord(status)}`;
+  // Without the run, a real entry that a simulation waits on would really change.
+  return `To go on: \`${'simulated' in query ? `${update} --run ${runId}` : update}\``;
 }
 
 function listEntries(entries: Entry[], paint: Paint): string {

@@ -5,7 +5,7 @@ import { BoardReader } from './board-reader.ts';
 import type { Journal, Run } from './journal.ts';
 
 /** The proposal of a wait of the kind `board`. */
-export type Awaiting = BoardQuery & { simulated?: true };
+type Awaiting = BoardQuery & { simulated?: true };
 
 /** The ids of the runs that have no process, and wait for something that the board now has. */
 export function runsToContinue(journal: Journal): string[] {

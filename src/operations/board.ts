@@ -46,7 +46,7 @@ export interface Written extends Entry {
 }
 
 export const boardRead = operation({
-  summary: 'List or search the entries of the board.',
+  summary: 'List or search the entries that steps, runs and people share.',
   fields: {
     search: text('Words to look for. The best matches come first.'),
     id: text('Only this entry, in full.'),

@@ -151,6 +151,7 @@ describe('simulations', () => {
       board.write({ kind: 'memory', text: await agent('Think', { using: 'mock' }) }),
     );
     expect(output.simulated).toBe(true);
+    expect(await h.sdk.boardWrite('message', { text: 'Why?', replyTo: output.id })).toMatchObject({ simulated: true });
     expect(await h.sdk.boardRead()).toEqual([]);
   });
 });
