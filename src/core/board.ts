@@ -106,6 +106,17 @@ export interface BoardQuery {
   offset?: number;
 }
 
+/** What a role may do. For each verb: everything, nothing, or only entries of these kinds. */
+export interface BoardRights {
+  /** The default is `true`, and for the others `false`. */
+  read?: boolean | readonly EntryKind[];
+  write?: boolean | readonly EntryKind[];
+  /** Superseding an entry, or choosing one over it, counts as updating it. */
+  update?: boolean | readonly EntryKind[];
+  /** Holds all three to these topics. */
+  topics?: readonly string[];
+}
+
 /** The stored format. An entry is its first change with the later ones laid over it. */
 export type Change = { [Name in keyof Entry]?: Entry[Name] | null };
 

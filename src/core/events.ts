@@ -1,5 +1,6 @@
 import type { ErrorData } from './errors.ts';
 import type { Json } from './json.ts';
+import type { Enforcement, Profile } from './sandbox.ts';
 import type { Usage } from './usage.ts';
 
 /**
@@ -58,6 +59,8 @@ export interface RunOptions {
   agent?: string;
   model?: string;
   mock?: boolean;
+  /** Every agent and command is held within it. It is kept whole, so that editing its file changes nothing. */
+  sandbox?: Profile;
   concurrency?: number;
   maxAgents?: number;
   maxCost?: number;
@@ -81,6 +84,8 @@ export interface StepInfo {
   follows?: string;
   /** The child run that it belongs to. */
   child?: string;
+  /** The role that it acts in. */
+  role?: string;
   workspace?: string;
   /** The state that it was asked in, if its workspace can be put back into one. */
   from?: string;
@@ -95,6 +100,7 @@ export interface Note {
   usage?: Usage;
   agent?: string;
   model?: string;
+  sandbox?: Enforcement;
   denied?: { tool: string; input?: string };
 }
 

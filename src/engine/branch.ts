@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { BoardRights } from '../core/board.ts';
 import { blamedSteps, CairnError } from '../core/errors.ts';
 import type { StepRecord } from '../core/history.ts';
 import type { Workspace } from './effect.ts';
@@ -13,6 +14,8 @@ export interface Setting {
   phase?: string;
   /** The names of the child runs that it is inside. */
   children: readonly string[];
+  /** Who acts, and what it may do on the board. */
+  role?: { name: string; board: BoardRights };
   /** Takes the failures that become `null`, in place of the run. */
   onDropped?(error: unknown): void;
 }

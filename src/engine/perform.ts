@@ -113,6 +113,7 @@ function describe({ pass, setting, last }: Branch, effect: Effect, continued: bo
     slot: effect.simulated ? undefined : slot,
     follows: last?.key,
     child: setting.children.at(-1),
+    role: setting.role?.name,
     workspace: effect.files?.workspace.name,
     from: effect.files?.workspace.state,
     simulated: effect.simulated || undefined,
