@@ -99,6 +99,10 @@ class Compiler {
       report(['concurrency'], 'It limits the items of `forEach`, and this step has none.', { atKey: true });
     if (node.action.step.once && node.action.step.retries)
       report(['retries'], 'A step that runs `once` cannot have retries.');
+    for (const field of ['timeout', 'silence', 'sleep']) {
+      const ms = Number(node.action.step[field]);
+      if (ms > 0) report([field], `With no unit this is ${ms}ms. For seconds, write ${ms}s.`, { severity: 'warning' });
+    }
     if (control.check === undefined) return;
 
     const reportCheck = this.#reportAt([...path, 'check']);

@@ -1,7 +1,6 @@
 // The shapes that several fields of a graph share. Each is a check, a type and an entry of the JSON Schema at once.
 import { z } from 'zod';
 import { toMilliseconds } from '../../core/duration.ts';
-import { CairnError } from '../../core/errors.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
 import { explain } from './problems.ts';
 import { hasExpression } from './templates.ts';
@@ -11,14 +10,9 @@ export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 export const count = z.int().min(1);
 export const map = z.record(z.string(), z.unknown());
 
-export const duration = z.union([z.string(), z.number()]).superRefine(
-  refusing((given: string | number) => {
-    if (hasExpression(given)) return;
-    if (Number(given) > 0)
-      throw new CairnError('INVALID_OPTION', `It needs a unit: ${given}ms, ${given}s or ${given}m.`);
-    toMilliseconds(given, 'It');
-  }),
-);
+export const duration = z
+  .union([z.string(), z.number()])
+  .superRefine(refusing((given: string | number) => hasExpression(given) || toMilliseconds(given, 'It')));
 
 export const jsonSchema = map.superRefine(refusing(checkSchema));
 
@@ -53,7 +47,7 @@ export const PROCESS = {
 };
 
 /** Lets one of Cairn's own checks speak for a field. */
-function refusing<T>(check: (value: T) => void) {
+function refusing<T>(check: (value: T) => unknown) {
   return (value: T, context: z.RefinementCtx) => {
     try {
       check(value);

@@ -2,6 +2,7 @@ import { CairnError, toErrorData } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import type { Branch } from '../../engine/branch.ts';
+import { Heard } from '../../engine/heard.ts';
 import { drop } from '../../steps/fan-out.ts';
 import { Execution, loopLimit, type Memory, type Outcome } from './execution.ts';
 import { Limit } from './limit.ts';
@@ -23,6 +24,9 @@ interface State extends Memory {
   execution?: Execution;
   outcome?: Outcome;
   sentBack: number;
+  /** Of its latest execution, and of the one that last sent work back to it. */
+  branch?: Branch;
+  sender?: Branch;
 }
 
 /**
@@ -86,8 +90,12 @@ export class Scheduler {
     this.#running += 1;
     this.#working += 1;
     const failed = (error: unknown, branch: Branch) => () => this.#fail(node, execution, error, branch);
+    const run = (branch: Branch) => {
+      this.#link(node, branch);
+      return execution.run().then((outcome) => () => this.#succeed(node, execution, outcome));
+    };
     this.#branch
-      .fork(undefined, () => execution.run().then((outcome) => () => this.#succeed(node, execution, outcome)), failed)
+      .fork(undefined, run, failed)
       .then((conclude) => {
         this.#running -= 1;
         if (execution.isOutdated) this.#outdated -= 1;
@@ -96,6 +104,14 @@ export class Scheduler {
         this.#onWorking(-1);
       })
       .catch((error: unknown) => this.#branch.pass.halt(error));
+  }
+
+  /** Its steps follow those of its needs, whatever else has finished meanwhile. */
+  #link(node: Node, branch: Branch): void {
+    const state = this.#state(node);
+    const before = state.sender ? [state.sender] : node.needs.map((need) => this.#state(need).branch!);
+    if (before.length > 0) branch.heard = Heard.all(before.map(({ heard }) => heard));
+    Object.assign(state, { branch, sender: undefined });
   }
 
   /** After a failure the other branches go on, but no wait holds back the news. */
@@ -164,7 +180,10 @@ export class Scheduler {
       const attempt = node === sender && to !== 'start' ? state.attempt : 0;
       Object.assign(state, { execution: undefined, outcome: undefined, feedback, attempt });
     }
-    for (const target of targets) this.#held.add(target);
+    for (const target of targets) {
+      this.#held.add(target);
+      this.#state(target).sender = this.#state(sender).branch;
+    }
   }
 
   #release(): void {

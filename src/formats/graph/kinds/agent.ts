@@ -110,6 +110,8 @@ function checkSettings(step: z.output<z.ZodObject<typeof fields>>, context: Prep
     attempt([name], () => checkAgentOptions({ [name]: step[name] }, project.config));
     Object.assign(known, { [name]: step[name] });
   }
+  if ([step.using].flat().some((name) => /^\w+:/.test(name ?? '') && hasExpression(name)))
+    report(['using'], 'An expression inside a command line would run as code. Pass the value through `env`.');
   for (const [index, skill] of step.skills?.entries() ?? [])
     if (!hasExpression(skill)) attempt(['skills', index], () => findSkill(project, file, skill));
   if (step.mcp) known.mcp = step.mcp as Record<string, McpServer>;
