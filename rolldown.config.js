@@ -20,6 +20,7 @@ export default defineConfig({
   input: {
     index: 'src/index.ts',
     script: 'src/script.ts',
+    patterns: 'src/patterns/index.ts',
     cli: 'src/cli/main.ts',
     background: 'src/cli/background.ts',
     hooks: 'src/formats/module/hooks.ts',

@@ -146,6 +146,8 @@ export interface Candidate<Value = Json> {
   value: Value;
   /** If it was made in a worktree. */
   change?: { commit: string; base: string; ref: string | null; files: string[] };
+  /** Why it failed its check, and so cannot be selected. */
+  disqualified?: string;
 }
 
 export interface Selection {

@@ -22,9 +22,12 @@ export interface Checkpoint {
   after?: number;
   /** The agent has shown that it got the prompt. */
   begun?: boolean;
-  /** An answer that failed the schema, and why. */
-  rejected?: { answer: string; problem: string };
+  /** An answer that failed the schema or a check, and why. */
+  rejected?: { answer: string; problem: string; byCheck?: boolean };
 }
+
+/** Runs inside the attempt. If it throws `CHECK_FAILED`, the message goes back to the agent. */
+export type Check = (task: Task, answer: unknown) => Promise<void> | void;
 
 export interface Question {
   prompt: string;
@@ -33,6 +36,7 @@ export interface Question {
   earlier: readonly Exchange[];
   /** The session that holds exactly those turns, if one still does. */
   inherited?: Checkpoint;
+  checks: Check[];
 }
 
 export interface Speaker {
@@ -85,9 +89,21 @@ export async function converse(
       : error;
   });
   if (typeof reply?.text !== 'string') throw new CairnError('AGENT_FAILED', `The adapter of ${name} gave no \`text\`.`);
-  if (!question.schema) return reply.text;
-
   const answer = pass.secrets.mask(reply.text);
+  const checked = async (value: unknown) => {
+    try {
+      for (const check of question.checks) await check(task, value);
+      return value;
+    } catch (error) {
+      if (hasCode(error, 'CHECK_FAILED'))
+        save({
+          rejected: { answer: answer.slice(-KEPT_ANSWER_LENGTH), problem: Object(error).message, byCheck: true },
+        });
+      throw error;
+    }
+  };
+  if (!question.schema) return checked(answer);
+
   const { readAnswer } = await import('../../core/schema/answer.ts');
   const reading = await readAnswer(answer, question.schema.given);
   if ('json' in reading)
@@ -95,7 +111,7 @@ export async function converse(
       question.schema.given,
       reading.json,
       (problems) => new CairnError('INVALID_OUTPUT', problems.join('; ')),
-    );
+    ).then(checked);
   save({ rejected: { answer: answer.slice(-KEPT_ANSWER_LENGTH), problem: reading.problem } });
   throw new CairnError('INVALID_OUTPUT', `The answer of ${name} does not fit the schema. ${reading.problem}`, {
     hint: `See what it said with \`cairn logs ${pass.run.id} ${task.key}\`.`,
@@ -109,7 +125,7 @@ function nextPrompt(
 ): string {
   const task = withSchema(prompt, schema?.json);
   if (rejected) {
-    const repair = repairPrompt(rejected.problem, schema?.json);
+    const repair = repairPrompt(rejected.problem, schema?.json, rejected.byCheck);
     return session ? repair : withTranscript(repair, [...earlier, { prompt: task, answer: rejected.answer }]);
   }
   if (!session) return withTranscript(task, earlier);

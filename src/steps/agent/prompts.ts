@@ -17,9 +17,10 @@ export function withTranscript(prompt: string, earlier: readonly Exchange[]): st
   return `This is our conversation so far. You were the assistant, and what you did there is done.\n\n${turns.join('\n')}\n\n${prompt}`;
 }
 
-export function repairPrompt(problem: string, schema: JsonSchema | undefined): string {
-  const request =
-    'Send the whole answer again with that mended. Keep its substance, invent nothing to satisfy the schema, and do not redo the work.';
+export function repairPrompt(problem: string, schema: JsonSchema | undefined, byCheck = false): string {
+  const request = byCheck
+    ? 'Look again and mend that, then send the whole answer again. Invent nothing to pass the check: withdraw what you cannot support.'
+    : 'Send the whole answer again with that mended. Keep its substance, invent nothing to satisfy the schema, and do not redo the work.';
   return withSchema(`Your answer could not be used:\n${problem}\n\n${request}`, schema);
 }
 

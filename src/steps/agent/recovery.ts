@@ -16,14 +16,18 @@ const NOT_THE_STEPS_FAULT = ['AGENT_AUTH', 'AGENT_MISSING', 'AGENT_QUOTA', 'AGEN
 /** The same request would get the same answer. */
 const HOPELESS = ['AGENT_CONTEXT_OVERFLOW', 'AGENT_REFUSED', 'UNSUPPORTED_OPTION'];
 
+const isRepairable = (code: string) => code === 'INVALID_OUTPUT' || code === 'CHECK_FAILED';
+
 /** What to do on the same agent after `error`, given its earlier failures at this step. */
 export function recoveryFrom(error: ErrorData, earlier: ErrorData[], options: AgentOptions): Recovery | undefined {
   const { code, details } = error;
+  // A quota can end a turn in the middle of its work.
+  if (options.once && code === 'AGENT_QUOTA') return undefined;
   if (NOT_THE_STEPS_FAULT.includes(code)) return { afterMs: 0, free: true };
   if (HOPELESS.includes(code)) return undefined;
   const count = (matches: (code: string) => boolean) => earlier.filter((failure) => matches(failure.code)).length;
-  if (code === 'INVALID_OUTPUT') {
-    return count((other) => other === code) < (options.repairs ?? DEFAULT_REPAIRS) ? { afterMs: 0 } : undefined;
+  if (isRepairable(code)) {
+    return count(isRepairable) < (options.repairs ?? DEFAULT_REPAIRS) ? { afterMs: 0 } : undefined;
   }
 
   const retries = options.once ? 0 : options.retries;
@@ -36,7 +40,7 @@ export function recoveryFrom(error: ErrorData, earlier: ErrorData[], options: Ag
           pauses,
         )
       : backOff(
-          count((other) => other !== 'INVALID_OUTPUT'),
+          count((other) => !isRepairable(other)),
           retries,
           pauses,
         );
