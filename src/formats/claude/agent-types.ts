@@ -1,9 +1,9 @@
 import { join, parse } from 'node:path';
-import { parseDocument } from 'yaml';
 import { type Pass, perPass } from '../../engine/pass.ts';
 import type { AgentOptions } from '../../steps/agent/options.ts';
 import { readText } from '../../workspace/text-file.ts';
 import { splitFrontMatter } from '../front-matter.ts';
+import { yaml } from '../yaml.ts';
 import { claudeHomes, filesIn } from './homes.ts';
 
 type AgentType = Pick<AgentOptions, 'system' | 'model' | 'effort' | 'sandbox'>;
@@ -38,12 +38,16 @@ export function agentType(pass: Pass, name: string): AgentType {
 }
 
 function readAgentType(file: string): { name: string; type: AgentType } {
-  const { yaml = '', body } = splitFrontMatter(readText(file));
+  const { yaml: head = '', body } = splitFrontMatter(readText(file));
   // Each field is parsed alone: a description is often not valid YAML, and would swallow the `tools` below it.
-  const entries = yaml.split(/^(?=[\w-]+:)/m);
+  const entries = head.split(/^(?=[\w-]+:)/m);
   const field = (name: string) => {
     const entry = entries.find((each) => each.startsWith(`${name}:`));
-    return entry && parseDocument(entry).get(name)?.toString();
+    try {
+      return entry && Object(yaml().load(entry))[name]?.toString();
+    } catch {
+      return entry!.slice(name.length + 1).trim();
+    }
   };
   const [model, tools = '*', denied = ''] = [field('model'), field('tools'), field('disallowedTools')];
   const sandbox = EDITING_TOOL.test(tools) && !/\b(?:Write|Edit)\b/.test(denied) ? undefined : 'readonly';

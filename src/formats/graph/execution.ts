@@ -1,23 +1,29 @@
+import { setMaxListeners } from 'node:events';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import { show } from '../../core/schema/values.ts';
+import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import { Branch } from '../../engine/branch.ts';
 import { drop, runPipeline } from '../../steps/fan-out.ts';
 import { phase } from '../../steps/progress.ts';
 import { gate } from '../../steps/waits.ts';
 import { actionOf } from './envelope.ts';
+import { isolate } from './isolation.ts';
 import type { StepContext, StepResult } from './kind.ts';
 import { Limit } from './limit.ts';
-import type { Node, PlannedAction } from './plan.ts';
+import type { Node, Plan, PlannedAction } from './plan.ts';
 import { hasExpression, type Template } from './templates.ts';
 
 export const DEFAULT_ROUNDS = 3;
+const REASONS_SHOWN = 5;
 
 /** What `steps.ID` is. */
 export interface Outcome {
   status: 'succeeded' | 'skipped' | 'failed';
   output: unknown;
   error: string | null;
+  /** With `isolation`: what its worktree gave, or each item's. */
+  change?: unknown;
 }
 
 /** What a step carries from one of its executions to the next. */
@@ -30,12 +36,23 @@ export interface Memory {
   previous: unknown[];
 }
 
+/** What the expressions of one item can read. It is kept current from try to try. */
+interface Variables extends Record<'inputs' | 'env' | 'workflow' | 'steps' | 'earlier' | 'item' | 'previous', unknown> {
+  index: number;
+  round: number;
+  attempt: number;
+  feedback: string;
+  self: Outcome | null;
+}
+
 export interface Surroundings {
-  variables: object;
+  constants: Pick<Variables, 'inputs' | 'env' | 'workflow'> & Partial<Pick<Variables, 'steps' | 'item' | 'index'>>;
+  results: Pick<Variables, 'steps' | 'earlier'>;
   children: ReadonlyMap<string, Workflow>;
   limit: Limit | undefined;
   /** Hears that a line of work began (1) or that one ended or can only wait (-1). */
   onWorking(change: 1 | -1): void;
+  runBlock(plan: Plan, variables: Variables, feedback: string | undefined): Promise<unknown>;
 }
 
 /** One execution of a node: its condition, each of its items, and each item's tries up to an accepted result. */
@@ -43,7 +60,7 @@ export class Execution {
   halts = false;
   readonly #node: Node;
   readonly #memory: Memory;
-  readonly #start: Memory;
+  readonly #start: Omit<Memory, 'previous'>;
   readonly #around: Surroundings;
   #waits: AbortController | undefined;
   #isOutdated = false;
@@ -51,7 +68,7 @@ export class Execution {
   constructor(node: Node, memory: Memory, around: Surroundings) {
     this.#node = node;
     this.#memory = memory;
-    this.#start = { ...memory };
+    this.#start = { round: memory.round, attempt: memory.attempt, feedback: memory.feedback };
     this.#around = around;
   }
 
@@ -67,36 +84,32 @@ export class Execution {
 
   async run(): Promise<Outcome> {
     const node = this.#node;
-    const { round, attempt, feedback = '', previous } = this.#start;
-    const variables = {
-      ...this.#around.variables,
-      round: round + 1,
-      attempt: attempt + 1,
-      feedback,
-      previous: previous[0] ?? null,
-    };
+    const variables = this.#variables();
     if (node.control.phase !== undefined) phase(node.control.phase);
     if (node.if && !holds(node.if, variables, 'if')) return { status: 'skipped', output: null, error: null };
-    if (!node.forEach) return this.#untilAccepted({}, 0);
+    if (!node.forEach) return this.#inWorkspace(variables);
 
     const items = node.forEach(variables);
     if (!Array.isArray(items))
       throw new CairnError('BAD_EXPRESSION', `\`forEach\` must give a list, but gave ${show(items)}.`);
-    return { status: 'succeeded', output: await this.#forEach(items), error: null };
+    const outcomes = await this.#forEach(items);
+    const each = (field: keyof Outcome) => outcomes.map((outcome) => outcome?.[field] ?? null);
+    const change = node.control.isolation && { change: each('change') };
+    return { status: 'succeeded', output: each('output'), error: null, ...change };
   }
 
   /** Every item runs to its end, so that a resume has only the failed ones left. */
-  async #forEach(items: unknown[]): Promise<unknown[]> {
+  async #forEach(items: unknown[]): Promise<(Outcome | null)[]> {
     const { id, control } = this.#node;
     const limit = control.concurrency === undefined ? undefined : new Limit(control.concurrency);
     const errors: CairnError[] = [];
     let left = items.length;
     const runItem = async (_: never, item: unknown, index: number) => {
-      const accepted = () => this.#untilAccepted({ item, index }, index);
+      const accepted = () => this.#inWorkspace(this.#variables(item, index));
       // The items take over the node's own line of work, and the last gives it back.
       if (index > 0 && !limit?.isFull) this.#around.onWorking(1);
       try {
-        return (await (limit ? limit.run(accepted) : accepted())).output;
+        return await (limit ? limit.run(accepted) : accepted());
       } catch (error) {
         if (control.continueOnError && !control.onFailure && !this.#isOutdated)
           return drop(error, Branch.current(id), id);
@@ -108,11 +121,9 @@ export class Execution {
     };
     const outputs = await runPipeline(items, [runItem], { nullSkips: false });
     const [first] = errors;
-    if (!first) return outputs;
-    const message = `${errors.length} of ${items.length} items failed.\n${errors
-      .slice(0, 5)
-      .map((error) => error.message)
-      .join('\n')}`;
+    if (!first) return outputs as (Outcome | null)[];
+    const reasons = errors.slice(0, REASONS_SHOWN).map((error) => error.message);
+    const message = [`${errors.length} of ${items.length} items failed.`, ...reasons].join('\n');
     throw new CairnError(first.code, message, {
       hint: first.hint,
       details: first.details,
@@ -120,46 +131,68 @@ export class Execution {
     });
   }
 
-  async #untilAccepted(ofItem: object, slot: number): Promise<Outcome> {
-    const node = this.#node;
-    const { maxRounds = DEFAULT_ROUNDS, onFailure } = node.control;
+  // Spreading objects here would cost a large graph a fifth of its time.
+  #variables(
+    item: unknown = this.#around.constants.item ?? null,
+    index = this.#around.constants.index ?? 0,
+  ): Variables {
+    const { inputs, env, workflow } = this.#around.constants;
+    const { steps, earlier } = this.#around.results;
+    const { round, attempt, feedback = '' } = this.#start;
+    const previous = this.#memory.previous[index] ?? null;
+    return {
+      inputs,
+      env,
+      workflow,
+      steps,
+      earlier,
+      item,
+      index,
+      previous,
+      feedback,
+      round: round + 1,
+      attempt: attempt + 1,
+      self: null,
+    };
+  }
+
+  #inWorkspace(variables: Variables): Promise<Outcome> {
+    if (!this.#node.control.isolation) return this.#untilAccepted(variables);
+    return isolate(this.#node, variables.item, () => this.#untilAccepted(variables));
+  }
+
+  async #untilAccepted(variables: Variables): Promise<Outcome> {
+    const { id, action, control } = this.#node;
+    const { maxRounds = DEFAULT_ROUNDS, onFailure } = control;
     const memory = this.#memory;
-    let { round, attempt, feedback } = this.#start;
-    for (;;) {
-      round += 1;
-      attempt += 1;
-      memory.round = Math.max(memory.round, round);
-      memory.attempt = Math.max(memory.attempt, attempt);
-      const previous = memory.previous[slot] ?? null;
-      const variables = { ...this.#around.variables, ...ofItem, round, attempt, previous, feedback: feedback ?? '' };
+    for (; ; variables.round += 1, variables.attempt += 1) {
+      memory.round = Math.max(memory.round, variables.round);
+      memory.attempt = Math.max(memory.attempt, variables.attempt);
       try {
-        return await this.#try(variables, { feedback, previous }, slot);
-      } catch (error) {
+        return await this.#judge(await this.#act(action, variables), variables);
+      } catch (thrown) {
+        const error = blamed(thrown, id);
         const isRetry = actionOf(error) === 'RETRY_CURRENT' && onFailure?.goto === undefined;
-        if (this.#isOutdated || !(isRetry || hasCode(error, 'UNTIL_UNMET'))) throw blamed(error, node.id);
-        if (attempt >= maxRounds) throw loopLimit(blamed(error, node.id), `It has had all ${maxRounds} of its rounds.`);
-        if (isRetry) feedback = (error as CairnError).message;
+        if (this.#isOutdated || !(isRetry || hasCode(error, 'UNTIL_UNMET'))) throw error;
+        if (variables.attempt >= maxRounds)
+          throw loopLimit(error, `It has had ${plural(maxRounds, 'round')}, which is its limit.`);
+        if (isRetry) variables.feedback = (error as CairnError).message;
+        variables.previous = memory.previous[variables.index] ?? null;
       }
     }
   }
 
-  async #try(given: object, told: Pick<StepContext, 'feedback' | 'previous'>, slot: number): Promise<Outcome> {
+  /** Throws unless the result passes the step's `until`, its check and its gates. */
+  async #judge({ output, more, yields, halts }: StepResult, variables: Variables): Promise<Outcome> {
     const node = this.#node;
     const { id, control } = node;
-    const { output, more, yields, halts } = await this.#act(node.action, given, { label: id, ...told });
-    const self: Outcome = { ...more, status: 'succeeded', output, error: null };
-    const variables = { ...given, self };
+    const self: Outcome = (variables.self = { status: 'succeeded', output, error: null, ...more });
     if (node.output) self.output = node.output(variables);
-    this.#memory.previous[slot] = self.output;
+    this.#memory.previous[variables.index] = self.output;
     if (node.until && !holds(node.until, variables, 'until'))
       throw new CairnError('UNTIL_UNMET', `\`${String(control.until).trim()}\` does not hold.`);
-    if (node.check && yields === undefined)
-      await this.#act(node.check, variables, {
-        label: `${id}:check`,
-        feedback: undefined,
-        previous: null,
-        judged: self,
-      });
+    if (node.action.kind.checksFirst) return self;
+    if (node.check && yields === undefined) await this.#act(node.check, variables, self);
 
     if (node.confirm) {
       const proposal = node.confirm(variables);
@@ -173,30 +206,41 @@ export class Execution {
     return self;
   }
 
-  #act(
-    action: PlannedAction,
-    variables: object,
-    told: Pick<StepContext, 'label' | 'feedback' | 'previous' | 'judged'>,
-  ): Promise<StepResult> {
+  #act(action: PlannedAction, variables: Variables, judged?: Outcome): Promise<StepResult> {
     const { kind } = action;
+    const { id, control } = this.#node;
     const { children, limit } = this.#around;
     const step = action.render(variables);
     const context: StepContext = {
-      ...told,
+      label: judged ? `${id}:check` : id,
+      feedback: (!judged && variables.feedback) || undefined,
+      previous: variables.previous,
+      judged,
       children,
-      aliases: this.#node.control.aliases,
+      aliases: control.aliases,
       reads: (variable) => action.variables.has(variable),
       computes: (field) => hasExpression(action.step[field]),
+      runBlock: (plan) => this.#around.runBlock(plan, variables, context.feedback),
+      ...(kind.checksFirst && this.#checkFirst(variables)),
     };
     if (kind.waits) return this.#wait((signal) => kind.run(step, { ...context, signal }));
     const work = () => (this.#isOutdated ? Promise.reject(outdated()) : kind.run(step, context));
-    return limit ? limit.run(work) : work();
+    return limit && !kind.nests ? limit.run(work) : work();
+  }
+
+  #checkFirst(variables: Variables): Pick<StepContext, 'check' | 'confirms'> {
+    const { check, confirm } = this.#node;
+    const self: Outcome = { status: 'succeeded', output: 'The last commit in this folder.', error: null };
+    return {
+      check: check && (async () => (await this.#act(check, { ...variables, self }, self)).yields === undefined),
+      confirms: confirm !== undefined,
+    };
   }
 
   async #wait<T>(open: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.#isOutdated) throw outdated();
-    if (!this.#waits)
-      process.getBuiltinModule('node:events').setMaxListeners(0, (this.#waits = new AbortController()).signal);
+    this.#waits ??= new AbortController();
+    setMaxListeners(0, this.#waits.signal);
     this.#around.onWorking(-1);
     try {
       return await open(this.#waits.signal);

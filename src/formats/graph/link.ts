@@ -34,6 +34,10 @@ export function link(nodes: Node[], references: References, report: Report): voi
 
   const follows = ancestry(order);
   for (const node of nodes) {
+    if (node.goto?.action.step.call && !node.goto.reading.variables.has('feedback')) {
+      const message = `"${node.goto.id}" will not hear why. Pass it \`feedback\` in its \`with\`.`;
+      report(['steps', node.index, 'onFailure', 'goto'], message, { severity: 'warning' });
+    }
     if (!node.goto || follows(node, node.goto)) continue;
     report(
       ['steps', node.index, 'onFailure', 'goto'],

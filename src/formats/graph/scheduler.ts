@@ -1,11 +1,12 @@
 import { CairnError, toErrorData } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
-import type { Branch } from '../../engine/branch.ts';
+import { Branch } from '../../engine/branch.ts';
 import { Heard } from '../../engine/heard.ts';
 import { drop } from '../../steps/fan-out.ts';
-import { Execution, loopLimit, type Memory, type Outcome } from './execution.ts';
+import { Execution, loopLimit, type Memory, type Outcome, type Surroundings } from './execution.ts';
 import { Limit } from './limit.ts';
+import type { Path } from './model.ts';
 import type { Node, Plan, Reading } from './plan.ts';
 import { routeOf } from './routing.ts';
 
@@ -13,8 +14,11 @@ export interface Stage {
   plan: Plan;
   children: ReadonlyMap<string, Workflow>;
   /** The variables that are the same for every step. */
-  constants: object;
-  placeOf(node: Node): string;
+  constants: Surroundings['constants'];
+  placeOf(path: Path): string;
+  /** For a block: the limit of the graph around it, and why it is being done again. */
+  limit?: Limit;
+  feedback?: string;
 }
 
 interface State extends Memory {
@@ -53,12 +57,12 @@ export class Scheduler {
     const { nodes, graph } = stage.plan;
     this.#stage = stage;
     this.#branch = branch;
-    this.#limit = graph.concurrency === undefined ? undefined : new Limit(graph.concurrency);
+    this.#limit = graph.concurrency === undefined ? stage.limit : new Limit(graph.concurrency);
     this.#states = nodes.map(({ needs }) => ({
       unmet: needs.length,
       round: 0,
       attempt: 0,
-      feedback: undefined,
+      feedback: needs.length === 0 ? stage.feedback : undefined,
       previous: [],
       sentBack: 0,
     }));
@@ -72,7 +76,7 @@ export class Scheduler {
 
     const [first, ...others] = this.#failures.values();
     if (first) throw Object.assign(first, { cause: new AggregateError([first.cause, ...others]) });
-    if (outputs) return outputs.render(this.#variables(outputs.reading, nodes));
+    if (outputs) return outputs.render({ ...this.#stage.constants, ...this.#results(outputs.reading, nodes) });
     const last = this.#haltedBy ?? nodes.findLast((node) => this.#state(node).outcome?.status !== 'skipped');
     return last ? this.#outcomeOf(last).output : null;
   }
@@ -81,10 +85,16 @@ export class Scheduler {
     const state = this.#state(node);
     if (state.unmet > 0 || state.execution || this.#haltedBy || this.#isOver) return;
     const execution = new Execution(node, state, {
-      variables: this.#variables(node.reading, node.needs),
+      constants: this.#stage.constants,
+      results: this.#results(node.reading, node.needs),
       children: this.#stage.children,
       limit: this.#limit,
       onWorking: this.#onWorking,
+      runBlock: (plan, constants, feedback) => {
+        const placeOf = (path: Path) => this.#stage.placeOf(['steps', node.index, ...path]);
+        const stage = { ...this.#stage, plan, constants, placeOf, feedback, limit: this.#limit };
+        return new Scheduler(stage, Branch.current(node.id)).run();
+      },
     });
     state.execution = execution;
     this.#running += 1;
@@ -192,10 +202,12 @@ export class Scheduler {
     for (const node of held) this.#startIfReady(node);
   }
 
-  #variables({ steps, variables }: Reading, needs: Node[]): object {
+  #results({ steps, variables }: Reading, needs: Node[]): Surroundings['results'] {
     return {
-      ...this.#stage.constants,
-      steps: Object.fromEntries(Array.from(steps, (node) => [node.id, this.#outcomeOf(node)])),
+      steps: {
+        ...(this.#stage.constants.steps as object),
+        ...Object.fromEntries(Array.from(steps, (node) => [node.id, this.#outcomeOf(node)])),
+      },
       earlier: variables.has('earlier') ? this.#outputsUpTo(needs) : null,
     };
   }
@@ -211,7 +223,8 @@ export class Scheduler {
   #outcomeOf(node: Node): Outcome {
     const { outcome = { status: 'skipped', output: null, error: null } } = this.#state(node);
     if (outcome.status === 'succeeded') return outcome;
-    return { ...Object.fromEntries((node.action.kind.gives ?? []).map((field) => [field, null])), ...outcome };
+    const gives = [...(node.action.kind.gives ?? []), ...(node.control.isolation ? ['change'] : [])];
+    return { ...Object.fromEntries(gives.map((field) => [field, null])), ...outcome };
   }
 
   #explain(node: Node, error: unknown): CairnError {
@@ -219,7 +232,7 @@ export class Scheduler {
     return new CairnError(code, `Step "${node.id}": ${message}`, {
       hint,
       details,
-      place: this.#stage.placeOf(node),
+      place: this.#stage.placeOf(['steps', node.index]),
       cause: error,
     });
   }

@@ -23,6 +23,7 @@ export const CONTROL_FIELDS = {
     .optional()
     .describe('It runs once for each `item` of this list.'),
   concurrency: count.optional().describe('How many items of `forEach` run at once.'),
+  isolation: z.literal('worktree').optional().describe('It works in a worktree of its own, and gives a `change`.'),
   output: z.unknown().optional().describe('Its output, made from `self`.'),
   until: condition.optional().describe('It runs again until this holds of `self`.'),
   check: z

@@ -86,7 +86,7 @@ const workflowSchema = fields({
 
 export type WfmStep = z.output<typeof stepSchema>;
 export type WfmTask = z.output<typeof taskSpec>;
-export type WfmSkill = z.output<typeof skill>;
+type WfmSkill = z.output<typeof skill>;
 export type WfmWorkflow = Omit<z.output<typeof workflowSchema>, 'steps'> & { steps: WfmStep[] };
 
 /** These belong to the author, nulls and all. */

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { envelope, withGraph } from './support.js';
+import { $, envelope, withGraph } from './support.js';
 
-const $ = (source) => `\${{ ${source} }}`;
 const inTurn =
   (...answers) =>
   () => {

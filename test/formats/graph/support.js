@@ -1,5 +1,7 @@
 import { createHarness } from '../../support/harness.js';
 
+export const $ = (source) => `\${{ ${source} }}`;
+
 /** A harness whose project has the graph as `flow.yaml`, given as text or as data. */
 export async function withGraph(graph, { files, file = 'flow.yaml', ...options } = {}) {
   const h = await createHarness({ git: false, ...options, files: { [file]: graph, ...files } });

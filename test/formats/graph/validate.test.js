@@ -6,9 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { editorSchema } from '../../../src/formats/graph/schema.ts';
 import { createHarness, range } from '../../support/harness.js';
 import { createProject, REPOSITORY } from '../../support/project.js';
-import { withGraph } from './support.js';
-
-const $ = (source) => `\${{ ${source} }}`;
+import { $, withGraph } from './support.js';
 
 const BROKEN = `name: broken
 inputs:
@@ -88,6 +86,7 @@ test.each([
   [{ tool: 't', server: 'absent' }, 'There is no server "absent"'],
   [{ call: 'absent.yaml' }, 'There is no file or workflow'],
   [{ boardWrite: { kind: 'fact', txt: $('inputs') } }, 'Did you mean "text"?'],
+  [{ call: 'flow.yaml', onFailure: {} }, 'will not hear why'],
   [{ sleep: 30 }, 'With no unit this is 30ms'],
 ])('%j: %s', async (step, words) => {
   const h = await withGraph({
