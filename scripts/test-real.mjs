@@ -1,4 +1,4 @@
-// Installs the pinned agent CLIs, builds Cairn, and runs test/real where only loopback can be reached.
+// Installs the pinned agent CLIs and bubblewrap, builds Cairn, and runs test/real where only loopback can be reached.
 // Extra arguments go to Vitest: `npm run test:real -- contract/codex -t schema`.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
@@ -12,6 +12,7 @@ const vitest = join(root, 'node_modules/vitest/vitest.mjs');
 requireNetworkNamespaces();
 if (!existsSync(vitest)) run(root, 'npm', 'ci');
 installAgents();
+installBubblewrap();
 run(root, 'npm', 'run', '--silent', 'build');
 run(suite, 'unshare', ...offline(process.execPath, vitest, 'run', ...process.argv.slice(2)));
 
@@ -46,6 +47,18 @@ function installAgents() {
     run(join(suite, 'node_modules', name), 'npm', 'run', '--silent', 'postinstall');
   }
   writeFileSync(stamp, wanted);
+}
+
+function installBubblewrap() {
+  const isInstalled = (program) => !spawnSync(program, ['--version']).error;
+  if (isInstalled('/usr/bin/bwrap')) return;
+  if (!isInstalled('apt-get')) {
+    console.error('These tests need /usr/bin/bwrap. Install the package bubblewrap.');
+    process.exit(1);
+  }
+  const asRoot = process.getuid() === 0 ? [] : ['sudo'];
+  run(root, ...asRoot, 'apt-get', 'update', '-qq');
+  run(root, ...asRoot, 'apt-get', 'install', '-qq', '--no-install-recommends', 'bubblewrap');
 }
 
 function run(cwd, command, ...args) {

@@ -16,7 +16,7 @@ export async function runAcpTurn(
   context: TurnContext,
 ): Promise<Reply> {
   const stop = new AbortController();
-  const lastWords = keepLastWords();
+  const lastWords = keepLastWords(context);
   let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
   const lines = splitLines(agent.name, (line) => {
     const message = parseObject<acp.AnyMessage>(line);
@@ -24,8 +24,7 @@ export async function runAcpTurn(
     else lastWords.add(`${line}\n`);
   });
   const { stdin, exited } = startProcess({
-    ...processOptions(context),
-    ...program,
+    ...processOptions(agent, program, context),
     signal: AbortSignal.any([context.signal, stop.signal]),
     onStdout(text) {
       context.log(text);

@@ -1,5 +1,5 @@
 import type { Agent } from './agent.ts';
-import { checkOwnProgram, splitCommandLine } from './command-line.ts';
+import { checkOwnProgram, cliBehind, splitCommandLine } from './command-line.ts';
 
 /** Any Agent Client Protocol server, started anew for each turn. */
 export function acpAgent(commandLine: string): Agent {
@@ -8,6 +8,8 @@ export function acpAgent(commandLine: string): Agent {
   const agent: Agent = {
     name,
     program: { command: program.command },
+    ownProgram: { needsNetwork: true },
+    home: cliBehind(commandLine),
     // A server that turns out not to keep them reports AGENT_SESSION_LOST.
     keepsSessions: true,
     check: (settings) => checkOwnProgram(name, settings),

@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../core/schema/types.ts';
 import type { Usage } from '../core/usage.ts';
+import type { BuiltIn, Lack, Profile } from '../core/sandbox.ts';
 
 /** The one interface behind which every agent stands. */
 export interface Agent {
@@ -16,6 +17,12 @@ export interface Agent {
   billing?(env: Environment, model?: string): string | undefined;
   /** What to do when it cannot authenticate. */
   login?: string;
+  /** What an agent CLI can hold by itself. With neither this nor `ownProgram`, the limits are left to `turn`. */
+  controls?: Controls;
+  /** A program that the author chose. It has no limits unless the step or the run names a profile. */
+  ownProgram?: { needsNetwork: boolean };
+  /** The agent CLI whose login and settings it needs inside a sandbox. */
+  home?: string;
   /** Throws `UNSUPPORTED_OPTION` for settings that it can neither honour nor faithfully emulate. Spends nothing. */
   check?(settings: Settings): void;
   /** Resolves only when the agent's own events say that it succeeded. Otherwise throws one of `FailureCode`. */
@@ -24,7 +31,16 @@ export interface Agent {
 
 export type Environment = Record<string, string | undefined>;
 
-export type Sandbox = 'workspace-write' | 'readonly' | 'locked-down' | 'none';
+interface Controls {
+  /** Whether it has a sandbox of its own for commands here. */
+  confinesShell?(access: { edit: boolean }): boolean;
+  /** Cairn can check each command line before it runs. */
+  checksCommands?: boolean;
+  /** Why it could not reach its login from inside bubblewrap. */
+  whyUnwrappable?(env: Environment): Lack | undefined;
+}
+
+export type Sandbox = BuiltIn;
 
 export type McpServer =
   | { command: string; args?: string[]; env?: Record<string, string> }
@@ -38,8 +54,13 @@ export interface Settings {
   /** Each is a folder with a `SKILL.md`, by absolute path. */
   skills?: { name: string; dir: string }[];
   mcp?: Record<string, McpServer>;
-  /** Absent when the step names none: an agent CLI then gets `workspace-write`, a user's own program no limit. */
+  /**
+   * The widest built-in within `policy`. Absent when nothing names one: an agent CLI then gets `workspace-write`, a
+   * user's own program no limit.
+   */
   sandbox?: Sandbox;
+  /** The exact limits, with absolute paths. */
+  policy?: Profile;
   /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
   instructions?: boolean;
 }
@@ -63,9 +84,27 @@ export interface TurnContext {
   scratchDir: string;
   /** A private folder that lasts as long as the run, for what a later turn of a session needs. */
   stateDir: string;
+  confinement?: Confinement;
+  /** Takes the secrets out of a text. Call it before shortening one: part of a secret is not recognised. */
+  mask(text: string): string;
   report(event: AgentEvent): void;
   /** Receives everything that the agent prints, for the attempt's log. */
   log(text: string): void;
+}
+
+export interface Confinement {
+  /** What the step may write, and what it may not inside that. */
+  writable: string[];
+  protect: string[];
+  /** Gives the program that runs this one inside bubblewrap. Absent where there is none. */
+  wrap?(program: Program): Program;
+}
+
+interface Program {
+  command: string;
+  args: readonly string[];
+  cwd: string;
+  env: Environment;
 }
 
 export type AgentEvent =

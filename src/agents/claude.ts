@@ -1,10 +1,11 @@
-import { findProgram } from '../process/which.ts';
-import type { Environment, Sandbox, Turn, TurnContext } from './agent.ts';
+import { basename, join } from 'node:path';
+import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
+import { guardHooks, guardsCommands } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
 import { AWS_CREDENTIALS, billedKey, VERTEX_CREDENTIALS } from './providers.ts';
 import { checkSettings, flag, mapValues, OWN_SKILL, scratchFile, systemText } from './settings.ts';
-import { writeGuardHook } from './write-guard.ts';
+import { accessOf, toolNames } from './tools.ts';
 
 interface Tokens {
   input_tokens?: number;
@@ -36,26 +37,31 @@ type Event =
       permission_denials?: { tool_name: string; tool_input: unknown }[];
     };
 
-const READ_TOOLS = ['Read', 'Grep', 'Glob', 'Skill'];
-const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
-const WEB_TOOLS = ['WebFetch', 'WebSearch'];
+const TOOLS = {
+  read: ['Read', 'Grep', 'Glob', 'Skill'],
+  edit: ['Edit', 'Write', 'NotebookEdit'],
+  web: ['WebFetch', 'WebSearch'],
+  shell: ['Bash'],
+};
 
-export const claude = jsonCliAgent<Event>({
+export const claude: Agent = jsonCliAgent<Event>({
   name: 'claude',
   program: { command: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
   login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
   credentials: (_model, env) => credentials(env),
   billing: (env) => billedKey(env, credentials(env)),
   check: (settings) => checkSettings('claude', settings, ['low', 'medium', 'high', 'xhigh', 'max']),
+  // On Linux its own sandbox is bubblewrap too, and Cairn's takes its place.
+  controls: { confinesShell: ({ edit }) => edit && process.platform === 'darwin', checksCommands: true },
   launch,
   reader,
 });
 
 // `--json-schema` is left out: a model that writes its JSON as text, as the prompt asks, would be paid for again.
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const { sandbox = 'workspace-write', mcp = {}, skills = [] } = turn;
+  const { mcp = {}, skills = [] } = turn;
   const system = await systemText(turn);
-  const { args, allow, settings } = await access(sandbox, context);
+  const { args, allow, deny = [], settings } = await limits(turn, context);
   const mcpServers = mapValues(mcp, (server) => ({ type: 'url' in server ? 'http' : 'stdio', ...server }));
   const permissions = {
     allow: [
@@ -63,7 +69,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       ...Object.keys(mcp).map((name) => `mcp__${name}`),
       ...skills.map(({ dir }) => `Read(/${dir}/**)`),
     ],
-    deny: [`Skill(${OWN_SKILL})`],
+    deny: [...deny, `Skill(${OWN_SKILL})`],
   };
   const allSettings = { ...settings, permissions, skillOverrides: { [OWN_SKILL]: 'off' } };
   return {
@@ -91,41 +97,45 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-async function access(
-  sandbox: Sandbox,
+async function limits(
+  turn: Turn,
   context: TurnContext,
-): Promise<{ args: string[]; allow: string[]; settings?: object }> {
-  const only = (mode: string, tools: string[]) => [
+): Promise<{ args: string[]; allow: string[]; deny?: string[]; settings?: object }> {
+  const access = accessOf(claude, turn, context);
+  if (!access) {
+    // Claude Code refuses to bypass permissions as root. There, each tool is allowed by name.
+    const mode = process.getuid?.() === 0 ? 'acceptEdits' : 'bypassPermissions';
+    return { args: ['--permission-mode', mode], allow: Object.values(TOOLS).flat() };
+  }
+  const tools = [...toolNames(access, TOOLS), ...(access.edit ? ['Agent'] : [])];
+  const args = [
     '--permission-mode',
-    mode,
+    access.edit ? 'acceptEdits' : 'dontAsk',
     `--tools=${tools}`,
     '--strict-mcp-config',
   ];
-  if (sandbox === 'locked-down') return { args: only('dontAsk', []), allow: [] };
-  if (sandbox === 'readonly') return { args: only('dontAsk', READ_TOOLS), allow: ['Skill'] };
-  if (sandbox === 'none') {
-    // Claude Code refuses to bypass permissions as root. There, each tool is allowed by name.
-    const mode = process.getuid?.() === 0 ? 'acceptEdits' : 'bypassPermissions';
-    return { args: ['--permission-mode', mode], allow: ['Bash', ...READ_TOOLS, ...EDIT_TOOLS, ...WEB_TOOLS] };
-  }
-  const tools = [...READ_TOOLS, ...EDIT_TOOLS, ...WEB_TOOLS, 'Agent'];
-  const allow = ['Skill', ...WEB_TOOLS];
-  // A rule such as "allow Write" in the user's settings would let the edit tools out of the workspace.
-  const hooks = { PreToolUse: [await writeGuardHook(EDIT_TOOLS, context)] };
-  if (!canConfineShell(context.env)) return { args: only('acceptEdits', tools), allow, settings: { hooks } };
-  const confined = {
+  const settings = {
+    // A rule such as "allow Write" in the user's settings would let the edit tools out of the workspace.
+    hooks: { PreToolUse: await guardHooks(access, TOOLS, context) },
+    ...(guardsCommands(access) && { disableAllHooks: false }),
+  };
+  if (access.isWrapped) return { args, allow: tools, settings: { ...settings, sandbox: { enabled: false } } };
+
+  // Its skills and plans are in its own folder.
+  const hidden = access.hidden.map((path) => (basename(path) === '.claude' ? join(path, '.credentials.json') : path));
+  const sandbox = {
     enabled: true,
     failIfUnavailable: true,
     allowUnsandboxedCommands: false,
     autoAllowBashIfSandboxed: true,
-    filesystem: { denyWrite: [`${context.cwd}/.cairn`] },
+    filesystem: { denyWrite: access.protect, denyRead: hidden },
   };
-  return { args: only('acceptEdits', [...tools, 'Bash']), allow, settings: { hooks, sandbox: confined } };
-}
-
-function canConfineShell(env: Environment): boolean {
-  if (process.platform === 'linux') return ['bwrap', 'socat'].every((program) => findProgram(program, env));
-  return process.platform === 'darwin';
+  return {
+    args,
+    allow: toolNames(access, { read: ['Skill'], web: TOOLS.web }),
+    deny: hidden.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]),
+    settings: { ...settings, ...(access.shell && { sandbox }) },
+  };
 }
 
 function reader(progress: Progress, turn: Turn): Reader<Event> {

@@ -1,14 +1,16 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { isRecord } from '../core/json.ts';
 import { toStrict } from '../core/schema/strict.ts';
-import type { Environment, McpServer, Sandbox, Turn, TurnContext } from './agent.ts';
+import { homeOf } from '../process/sandbox/paths.ts';
+import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Progress } from './progress.ts';
-import { billedKey, homeOf } from './providers.ts';
+import { billedKey } from './providers.ts';
 import { checkSettings, flag, mapValues, OWN_SKILL, promptWithSystem, scratchFile } from './settings.ts';
+import { type Access, accessOf } from './tools.ts';
 
 type Item =
   | { type: 'agent_message' | 'reasoning'; text: string }
@@ -27,29 +29,37 @@ type Event =
 interface UserConfig {
   model_provider?: string;
   model_providers?: Record<string, { env_key?: string; env_http_headers?: Record<string, string> }>;
+  cli_auth_credentials_store?: string;
   mcp_servers?: Record<string, unknown>;
 }
 
-const SANDBOX_MODES: Record<Sandbox, string> = {
-  'locked-down': 'read-only',
-  readonly: 'read-only',
-  'workspace-write': 'workspace-write',
-  none: 'danger-full-access',
-};
+const PERMISSIONS = 'cairn-step';
 
-export const codex = jsonCliAgent<Event>({
+export const codex: Agent = jsonCliAgent<Event>({
   name: 'codex',
   program: { command: 'codex', install: 'npm install -g @openai/codex' },
   login: 'Run `codex login`, or set CODEX_API_KEY.',
   credentials: (_model, env) => credentials(env),
   billing: (env) => billedKey(env, credentials(env)),
   check: (settings) => checkSettings('codex', settings),
+  controls: {
+    confinesShell: () => true,
+    whyUnwrappable(env) {
+      const usesKeyring = /keyring|auto/.test(userConfig(env).cli_auth_credentials_store ?? '');
+      if (!usesKeyring || credentials(env).some((name) => env[name]) || existsSync(join(codexHome(env), 'auth.json')))
+        return undefined;
+      return {
+        why: 'its login is in the keyring, which bubblewrap hides',
+        fix: 'Set cli_auth_credentials_store = "file", and log in again.',
+      };
+    },
+  },
   launch,
   reader,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const { sandbox = 'workspace-write' } = turn;
+  const access = accessOf(codex, turn, context);
   const schema = turn.schema && toStrict(turn.schema);
   const env: Environment = {};
   const config: Record<string, unknown> = {
@@ -60,20 +70,20 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     project_doc_max_bytes: turn.instructions === false ? 0 : undefined,
     mcp_servers: {
       // The user's own servers run outside the sandbox.
-      ...(sandbox !== 'none' && mapValues(userConfig(context.env).mcp_servers, () => ({ enabled: false }))),
+      ...(access && mapValues(userConfig(context.env).mcp_servers, () => ({ enabled: false }))),
       ...mapValues(turn.mcp, (server) => mcpServer(server, env, context.env)),
     },
-    ...limits(sandbox),
   };
-  if (sandbox === 'workspace-write') {
-    env.TMPDIR = join(context.scratchDir, 'tmp');
-    await mkdir(env.TMPDIR, { recursive: true });
+  if (access) {
+    const tmp = (env.TMPDIR = access.isWrapped ? '/tmp' : join(context.scratchDir, 'tmp'));
+    await mkdir(tmp, { recursive: true });
+    Object.assign(config, limits(access, tmp));
   }
   return {
     args: [
-      ...['exec', '--json', '--skip-git-repo-check', '--sandbox', SANDBOX_MODES[sandbox]],
+      ...['exec', '--json', '--skip-git-repo-check'],
       // A rule that allows a command runs it outside the sandbox.
-      ...(sandbox === 'none' ? [] : ['--ignore-rules']),
+      ...(access ? ['--ignore-rules'] : ['--sandbox', 'danger-full-access']),
       ...Object.entries(config).flatMap(([key, value]) => flag('-c', value !== undefined && `${key}=${toml(value)}`)),
       ...flag('--model', turn.model),
       ...flag('--output-schema', schema && (await scratchFile(context, 'schema.json', schema))),
@@ -85,14 +95,24 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-function limits(sandbox: Sandbox): Record<string, unknown> {
-  if (sandbox === 'none') return {};
+function limits(
+  { read, edit, web, shell, isWrapped, writable, protect, hidden }: Access,
+  tmp: string,
+): Record<string, unknown> {
+  const as = (right: string, paths: string[]) => Object.fromEntries(paths.map((path) => [path, right]));
+  // For a protected path that is missing it would make a stand-in in the workspace.
+  const filesystem = {
+    ':root': 'read',
+    ...as('write', [...(edit ? writable : []), tmp]),
+    ...(!isWrapped && { ...as('read', protect.filter(existsSync)), ...as('deny', hidden.filter(existsSync)) }),
+  };
   return {
+    default_permissions: PERMISSIONS,
+    [`permissions.${PERMISSIONS}`]: { filesystem, network: { enabled: web } },
     'features.apps': false,
-    'sandbox_workspace_write.writable_roots': [],
-    'sandbox_workspace_write.exclude_slash_tmp': true,
-    ...(sandbox !== 'workspace-write' && { web_search: 'disabled' }),
-    ...(sandbox === 'locked-down' && { 'features.shell_tool': false, 'features.view_image': false }),
+    ...(!web && { web_search: 'disabled' }),
+    ...(!shell && { 'features.shell_tool': false }),
+    ...(!(read && (shell || isWrapped)) && { 'features.view_image': false }),
   };
 }
 
@@ -171,10 +191,14 @@ function credentials(env: Environment): string[] {
 /** A file that is missing or broken counts as empty: Codex reports what is wrong with it. */
 function userConfig(env: Environment): UserConfig {
   try {
-    return parseToml(readFileSync(join(env.CODEX_HOME ?? join(homeOf(env), '.codex'), 'config.toml'), 'utf8'));
+    return parseToml(readFileSync(join(codexHome(env), 'config.toml'), 'utf8'));
   } catch {
     return {};
   }
+}
+
+function codexHome(env: Environment): string {
+  return env.CODEX_HOME ?? join(homeOf(env), '.codex');
 }
 
 /** An inline value, which TOML libraries do not write. */

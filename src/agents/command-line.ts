@@ -1,6 +1,8 @@
+import { basename } from 'node:path';
 import { split } from 'shlex';
 import { CairnError } from '../core/errors.ts';
 import type { Settings } from './agent.ts';
+import { CLI_NAMES } from './registry.ts';
 import { unsupported } from './settings.ts';
 
 /** Splits as a POSIX shell does, and expands nothing. */
@@ -17,11 +19,14 @@ export function splitCommandLine(agent: string, commandLine: string): { command:
   }
 }
 
-/** Cairn knows no controls of a program that the author chose, so it cannot promise these. */
-export function checkOwnProgram(agent: string, { sandbox = 'none', instructions }: Settings): void {
-  if (sandbox !== 'none') {
-    throw unsupported(agent, `sandbox "${sandbox}"`, 'Cairn cannot confine it. Use sandbox "none", or another agent.');
-  }
+/** The agent CLI that a program is, or is a bridge to, going by its name: `gemini --acp`, `npx -y codex-acp`. */
+export function cliBehind(commandLine: string): string | undefined {
+  const program = split(commandLine).find((word) => !/^(npx|bunx|-.*)$/.test(word)) ?? '';
+  return CLI_NAMES.find((name) => basename(program).split(/[-@]/)[0] === name);
+}
+
+/** Cairn knows no controls of a program that the author chose. */
+export function checkOwnProgram(agent: string, { instructions }: Settings): void {
   if (instructions === false) {
     throw unsupported(agent, '`instructions: false`', "Remove it, and use the program's own flag in the command line.");
   }

@@ -1,6 +1,6 @@
 import { runProcess } from '../process/run.ts';
 import type { Agent } from './agent.ts';
-import { checkOwnProgram, splitCommandLine } from './command-line.ts';
+import { checkOwnProgram, cliBehind, splitCommandLine } from './command-line.ts';
 import { appendBounded } from './lines.ts';
 import { explainMissing, keepLastWords, processOptions, settle } from './program.ts';
 import { promptWithSystem, unsupported } from './settings.ts';
@@ -12,6 +12,8 @@ export function commandAgent(commandLine: string): Agent {
   const agent: Agent = {
     name,
     program: { command },
+    ownProgram: { needsNetwork: false },
+    home: cliBehind(commandLine),
     check(settings) {
       checkOwnProgram(name, settings);
       if (Object.keys(settings.mcp ?? {}).length > 0) {
@@ -20,13 +22,14 @@ export function commandAgent(commandLine: string): Agent {
     },
     async turn(turn, context) {
       agent.check!(turn);
-      const lastWords = keepLastWords();
+      const lastWords = keepLastWords(context);
       let answer = '';
       const exit = await runProcess({
-        ...processOptions(context),
-        command,
-        args,
-        env: { ...context.env, CAIRN_MODEL: turn.model, CAIRN_EFFORT: turn.effort },
+        ...processOptions(
+          agent,
+          { command, args, env: { CAIRN_MODEL: turn.model, CAIRN_EFFORT: turn.effort } },
+          context,
+        ),
         stdin: await promptWithSystem(turn),
         onStdout(text) {
           context.log(text);

@@ -2,12 +2,23 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { addUsage, NO_USAGE, type Usage } from '../core/usage.ts';
-import type { Environment, Turn, TurnContext } from './agent.ts';
+import { runProcess } from '../process/run.ts';
+import { inHome } from '../process/sandbox/paths.ts';
+import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import type { Failure } from './failures.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { parseObject } from './lines.ts';
 import type { Progress } from './progress.ts';
-import { checkSettings, flag, mapValues, promptWithSystem, scratchFile, withSkillCopies } from './settings.ts';
+import {
+  checkSettings,
+  flag,
+  mapValues,
+  promptWithSystem,
+  readSettings,
+  scratchFile,
+  withSkillCopies,
+} from './settings.ts';
+import { accessOf, toolNames } from './tools.ts';
 
 type Event =
   | { type: 'assistant.message'; data: { content: string; parentToolCallId?: string } }
@@ -21,11 +32,19 @@ interface UsageFile {
   modelMetrics?: Record<string, { usage: { inputTokens: number; outputTokens: number } }>;
 }
 
-const READ_TOOLS = ['view', 'grep', 'rg', 'glob'];
-const EDIT_TOOLS = ['create', 'edit', 'apply_patch', 'web_fetch'];
+const TOOLS = {
+  read: ['view', 'grep', 'rg', 'glob'],
+  edit: ['create', 'edit', 'apply_patch'],
+  web: ['web_fetch'],
+  shell: ['bash', 'read_bash', 'write_bash', 'stop_bash', 'list_bash'],
+};
+const GITHUB_TOKENS = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];
 const PROVIDER_KEYS = ['COPILOT_PROVIDER_BEARER_TOKEN', 'COPILOT_PROVIDER_API_KEY'];
 
-export const copilot = jsonCliAgent<Event>({
+const UNPACK_MS = 60_000;
+const unpacked = new Map<string, Promise<unknown>>();
+
+export const copilot: Agent = jsonCliAgent<Event>({
   name: 'copilot',
   program: {
     get command() {
@@ -37,10 +56,21 @@ export const copilot = jsonCliAgent<Event>({
   credentials(_model, env) {
     if (env.COPILOT_PROVIDER_BASE_URL) return [...PROVIDER_KEYS, 'COPILOT_PROVIDER_API_KEY_COMMAND'];
     // It uses only the first, and the others may be able to push.
-    return [['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'].find((name) => env[name]) ?? 'COPILOT_GITHUB_TOKEN'];
+    return [GITHUB_TOKENS.find((name) => env[name]) ?? 'COPILOT_GITHUB_TOKEN'];
   },
   billing: (env) => (env.COPILOT_PROVIDER_BASE_URL ? PROVIDER_KEYS.find((name) => env[name]) : undefined),
   check: (settings) => checkSettings('copilot', settings, ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
+  controls: {
+    whyUnwrappable(env) {
+      if (env.COPILOT_PROVIDER_BASE_URL || GITHUB_TOKENS.some((name) => env[name])) return undefined;
+      const saved = readSettings(join(env.COPILOT_HOME ?? inHome('.copilot', env), 'config.json'));
+      if (Object.keys(saved).some((name) => /^copilot_?tokens$/i.test(name))) return undefined;
+      return {
+        why: 'its login is in the keyring or with gh, which bubblewrap hides',
+        fix: 'Set COPILOT_GITHUB_TOKEN.',
+      };
+    },
+  },
   launch,
   reader,
 });
@@ -53,6 +83,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     ...server,
   }));
   const mcpFile = turn.mcp && (await scratchFile(context, 'mcp.json', { mcpServers }));
+  if (context.confinement?.wrap) await unpack(context);
   const copied = await withSkillCopies(turn, context);
   // Its own stream names the session only at the end.
   const session = turn.session?.id ?? randomUUID();
@@ -60,7 +91,7 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     command: programIn(context.env),
     args: [
       ...['--output-format', 'json', '--no-ask-user', '--usage-output-file', usageFile(context)],
-      ...access(turn, context),
+      ...limits(turn, context),
       ...(turn.instructions === false ? ['--no-custom-instructions'] : []),
       ...(copied.skills ?? []).flatMap(({ dir }) => ['--add-dir', dir]),
       ...flag('--additional-mcp-config', mcpFile && `@${mcpFile}`),
@@ -74,23 +105,35 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
+/** Each version unpacks itself on its first run, into a cache that a sandbox must not write. */
+function unpack({ env }: TurnContext): Promise<unknown> {
+  const cache = inHome('.cache/copilot', env);
+  const quiet = { onStdout() {}, onStderr() {}, signal: AbortSignal.timeout(UNPACK_MS) };
+  const program = { command: programIn(env), args: ['--no-auto-update', '--version'], cwd: '/', env };
+  // If it fails, the turn will say why.
+  if (!unpacked.has(cache))
+    unpacked.set(
+      cache,
+      runProcess({ ...program, ...quiet }).catch(() => {}),
+    );
+  return unpacked.get(cache)!;
+}
+
 /** No flag hides a single skill, so the `skill` tool is never offered. */
-function access({ sandbox = 'workspace-write', mcp = {} }: Turn, { cwd }: TurnContext): string[] {
-  if (sandbox === 'none') return ['--allow-all', '--excluded-tools=skill'];
-  const servers = Object.keys(mcp);
-  const tools = { 'locked-down': ['none'], readonly: READ_TOOLS, 'workspace-write': [...READ_TOOLS, ...EDIT_TOOLS] }[
-    sandbox
-  ];
+function limits(turn: Turn, context: TurnContext): string[] {
+  const access = accessOf(copilot, turn, context);
+  if (!access) return ['--allow-all', '--excluded-tools=skill'];
+  const servers = Object.keys(turn.mcp ?? {});
+  const tools = [...toolNames(access, TOOLS), ...servers];
   return [
-    ...['--disallow-temp-dir', '--disable-builtin-mcps', '--available-tools', ...tools, ...servers],
-    ...servers.map((name) => `--allow-tool=${name}`),
-    ...(sandbox === 'workspace-write'
-      ? [
-          '--allow-tool=write',
-          ...['.git', '.cairn'].map((dir) => `--deny-tool=write(${cwd}/${dir}/**)`),
-          '--allow-all-urls',
-        ]
-      : []),
+    ...['--disable-builtin-mcps', '--available-tools', ...(tools.length > 0 ? tools : ['none'])],
+    access.isWrapped ? '--allow-all-paths' : '--disallow-temp-dir',
+    ...[...servers, ...toolNames(access, { edit: ['write'], shell: ['shell'] })].map((name) => `--allow-tool=${name}`),
+    ...(access.edit ? access.protect : []).flatMap((path) => [
+      `--deny-tool=write(${path})`,
+      `--deny-tool=write(${path}/**)`,
+    ]),
+    ...(access.web ? ['--allow-all-urls'] : []),
   ];
 }
 

@@ -1,12 +1,13 @@
 import { copyFile, mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { homeOf } from '../process/sandbox/paths.ts';
 import type { TurnContext } from './agent.ts';
-import { homeOf } from './providers.ts';
 import { readSettings } from './settings.ts';
 
 interface GeminiSettings {
   context?: object;
   hooks?: { BeforeTool?: object[] };
+  hooksConfig?: object;
   mcpServers?: object;
   skills?: { disabled?: string[] };
   security?: { auth?: { selectedType?: string } };

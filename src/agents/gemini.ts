@@ -1,12 +1,13 @@
 import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
 import { classify, type Failure } from './failures.ts';
 import { makeGeminiHome, readGeminiSettings } from './gemini-home.ts';
+import { GUARD_DENIED, guardHooks, guardsCommands } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { appendBounded } from './lines.ts';
 import type { Progress } from './progress.ts';
 import { billedKey, VERTEX_CREDENTIALS } from './providers.ts';
 import { checkSettings, flag, mapValues, OWN_SKILL, promptWithSystem, scratchFile, unsupported } from './settings.ts';
-import { WRITE_DENIED, writeGuardHook } from './write-guard.ts';
+import { type Access, accessOf, toolNames } from './tools.ts';
 
 type Event =
   | { type: 'init'; session_id: string }
@@ -21,9 +22,13 @@ type Event =
       stats?: { input_tokens: number; output_tokens: number; total_tokens: number };
     };
 
-const READ_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'activate_skill'];
-const EDIT_TOOLS = ['write_file', 'replace'];
-const WEB_TOOLS = ['web_fetch', 'google_web_search'];
+const TOOLS = {
+  read: ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'activate_skill'],
+  edit: ['write_file', 'replace'],
+  web: ['web_fetch', 'google_web_search'],
+  shell: ['run_shell_command'],
+};
+const WHOLE_SHELL = 'allowRedirection = true\nallowCommandSubstitution = true';
 /** It cuts off the rest, and goes on. */
 const MAX_STDIN_BYTES = 8 * 2 ** 20;
 /** With a full context it sends nothing and claims success, or exits before it has printed even that. */
@@ -45,33 +50,41 @@ export const gemini: Agent = jsonCliAgent<Event>({
       );
     }
   },
+  controls: { checksCommands: true },
   launch,
   reader,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const { sandbox = 'workspace-write', mcp = {} } = turn;
+  const { mcp = {} } = turn;
+  const access = accessOf(gemini, turn, context);
   const prompt = await promptWithSystem(turn);
   // `@path` attaches a file of the workspace. The escape stays in the text, so it is used only where reading is barred.
-  const stdin = sandbox === 'locked-down' ? prompt.replaceAll(/(?<!\\)@/g, '\\@') : prompt;
+  const stdin = access?.read === false ? prompt.replaceAll(/(?<!\\)@/g, '\\@') : prompt;
   if (Buffer.byteLength(stdin) > MAX_STDIN_BYTES) {
     throw classify(gemini, { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it reads at most 8 MB' });
   }
   const own = readGeminiSettings(context.env);
-  const guards = sandbox === 'workspace-write' ? [await writeGuardHook(EDIT_TOOLS, context)] : [];
+  const guards = access ? await guardHooks(access, TOOLS, context) : [];
   const settings = {
     ...own,
-    mcpServers: { ...(sandbox === 'none' && own.mcpServers), ...mapValues(mcp, mcpServer) },
-    context: { ...own.context, ...(sandbox !== 'none' && { includeDirectories: [] }) },
+    mcpServers: { ...(!access && own.mcpServers), ...mapValues(mcp, mcpServer) },
+    context: { ...own.context, ...(access && { includeDirectories: [] }) },
     hooks: { ...own.hooks, BeforeTool: [...(own.hooks?.BeforeTool ?? []), ...guards] },
+    ...(access && guardsCommands(access) && { hooksConfig: { ...own.hooksConfig, enabled: true } }),
     skills: { ...own.skills, disabled: [...(own.skills?.disabled ?? []), OWN_SKILL] },
   };
   return {
     args: [
       ...['--output-format', 'stream-json', '--skip-trust'],
-      ...(sandbox === 'none'
+      ...(!access
         ? ['--approval-mode', 'yolo']
-        : ['--approval-mode', 'default', '--admin-policy', await scratchFile(context, 'policy.toml', policy(turn))]),
+        : [
+            '--approval-mode',
+            'default',
+            '--admin-policy',
+            await scratchFile(context, 'policy.toml', policy(access, turn)),
+          ]),
       ...(turn.skills ?? []).flatMap(({ dir }) => ['--include-directories', dir]),
       ...flag('--model', turn.model),
       ...flag('--resume', turn.session?.id),
@@ -81,13 +94,13 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-function policy({ sandbox = 'workspace-write', mcp = {} }: Turn): string {
+function policy(access: Access, { mcp = {} }: Turn): string {
   const rule = (subject: string, decision: string, priority: number) =>
     `[[rule]]\n${subject}\ndecision = "${decision}"\npriority = ${priority}\n`;
-  const tools = sandbox === 'readonly' ? READ_TOOLS : [...READ_TOOLS, ...EDIT_TOOLS, ...WEB_TOOLS];
+  const tools = toolNames(access, TOOLS);
   return [
     rule('toolName = "*"', 'deny', 900),
-    ...(sandbox === 'locked-down' ? [] : [rule(`toolName = ${JSON.stringify(tools)}`, 'allow', 910)]),
+    ...(tools.length === 0 ? [] : [rule(`toolName = ${JSON.stringify(tools)}\n${WHOLE_SHELL}`, 'allow', 910)]),
     ...Object.keys(mcp).map((name) => rule(`toolName = "*"\nmcpName = "${name}"`, 'allow', 910)),
   ].join('\n');
 }
@@ -122,7 +135,7 @@ function reader(progress: Progress): Reader<Event> {
           calls.delete(event.tool_id);
           const error = `${event.error?.type} ${event.error?.message}`;
           const isDenied =
-            /policy_violation|tool_not_registered|not.in.workspace/i.test(error) || WRITE_DENIED.test(error);
+            /policy_violation|tool_not_registered|not.in.workspace/i.test(error) || GUARD_DENIED.test(error);
           return call && isDenied ? progress.denied(call.tool_name, call.parameters) : undefined;
         }
         case 'error':

@@ -38,6 +38,7 @@ export interface Reader<Event> {
 export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<Event>): Agent {
   const agent: Agent = {
     keepsSessions: true,
+    home: description.name,
     ...description,
     async turn(turn, context) {
       agent.check?.(turn);
@@ -58,7 +59,7 @@ async function readOutcome<Event>(
   const stop = new AbortController();
   const cancel = () => stop.abort(context.signal.reason);
   const lingered = new Error('The agent did not exit after its last event');
-  const lastWords = keepLastWords();
+  const lastWords = keepLastWords(context);
   let outcome: Outcome | undefined;
   let linger: NodeJS.Timeout | undefined;
 
@@ -76,11 +77,8 @@ async function readOutcome<Event>(
   let exit: Exit = { exitCode: 0, signal: null };
   try {
     exit = await runProcess({
-      ...processOptions(context),
-      command: launch.command,
-      args: launch.args,
+      ...processOptions(agent, launch, context),
       stdin: asPlainText(launch.stdin),
-      env: { ...context.env, ...launch.env },
       signal: stop.signal,
       onStdout(text) {
         context.log(text);

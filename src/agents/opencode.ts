@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'jsonc-parser';
-import type { Environment, McpServer, Turn, TurnContext } from './agent.ts';
+import { inHome } from '../process/sandbox/paths.ts';
+import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
+import { GUARD_DENIED, guardsCommands, guardSource } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Outcome } from './program.ts';
 import type { Progress } from './progress.ts';
-import { billedKey, homeOf, providerCredentials } from './providers.ts';
+import { billedKey, providerCredentials } from './providers.ts';
 import {
   checkSettings,
   flag,
@@ -16,7 +18,7 @@ import {
   systemText,
   withSkillCopies,
 } from './settings.ts';
-import { WRITE_DENIED, writeGuard } from './write-guard.ts';
+import { type Access, accessOf, toolNames } from './tools.ts';
 
 type Event = { sessionID?: string } & (
   | { type: 'step_start' }
@@ -41,24 +43,31 @@ interface UserConfig {
 /** The permissions of an agent come after the user's own, and the last rule that matches wins. */
 const AGENT = 'cairn-step';
 
+const TOOLS = {
+  read: ['read', 'grep', 'glob', 'list', 'todowrite', 'invalid'],
+  web: ['webfetch', 'websearch'],
+  shell: ['bash'],
+};
+
 /** Its own rules do not follow links. */
 const PLUGIN = String.raw`
 export default async () => ({
   async 'tool.execute.before'({ tool }, { args }) {
     const patched = args.patchText?.match(/(?<=^\s*\*\*\* (?:\w+ File|Move to):).*/gm) ?? [];
     const paths = ['write', 'edit'].includes(tool) ? [args.filePath] : patched.map((path) => path.trim());
-    const reason = paths.map(refusal).find(Boolean);
+    const reason = tool === 'bash' ? refuseCommand(args.command) : paths.map(refuseWrite).find(Boolean);
     if (reason) throw new Error(reason);
   },
 });`;
 
-export const opencode = jsonCliAgent<Event>({
+export const opencode: Agent = jsonCliAgent<Event>({
   name: 'opencode',
   program: { command: 'opencode', install: 'npm install -g opencode-ai' },
   login: 'Run `opencode auth login`, or set the key of the provider and name the model as provider/model.',
   credentials,
   billing: (env, model) => billedKey(env, credentials(model, env)),
   check: (settings) => checkSettings('opencode', settings),
+  controls: { checksCommands: true },
   launch,
   reader,
 });
@@ -67,13 +76,14 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   const copied = await withSkillCopies(turn, context);
   const system = await systemText(copied);
   const inherited = parse(context.env.OPENCODE_CONFIG_CONTENT ?? '{}');
-  const mayEdit = (turn.sandbox ?? 'workspace-write') === 'workspace-write';
-  const guard = mayEdit
-    ? [pathToFileURL(await scratchFile(context, 'guard.js', writeGuard(context.cwd, PLUGIN))).href]
-    : [];
+  const access = accessOf(opencode, turn, context);
+  const guard =
+    access?.edit || access?.shell
+      ? [pathToFileURL(await scratchFile(context, 'guard.js', guardSource(access, context.cwd, PLUGIN))).href]
+      : [];
   const config = {
     ...inherited,
-    agent: { ...inherited.agent, [AGENT]: { mode: 'primary', permission: permissions(copied) } },
+    agent: { ...inherited.agent, [AGENT]: { mode: 'primary', permission: permissions(access, copied) } },
     plugin: [...(inherited.plugin ?? []), ...guard],
     mcp: { ...inherited.mcp, ...mapValues(turn.mcp, mcpServer) },
     instructions: [
@@ -93,26 +103,25 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     ],
     env: {
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      // It would turn plugins off.
+      ...(access && guardsCommands(access) && { OPENCODE_PURE: undefined }),
       ...(turn.instructions === false && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
     },
     stdin: turn.prompt,
   };
 }
 
-function permissions({ sandbox = 'workspace-write', mcp = {}, skills = [] }: Turn): object {
+function permissions(access: Access | undefined, { mcp = {}, skills = [] }: Turn): object {
   const allow = (names: string[]) => Object.fromEntries(names.map((name) => [name, 'allow']));
   const skill = { '*': 'allow', [OWN_SKILL]: 'deny' };
-  if (sandbox === 'none') return { '*': 'allow', question: 'deny', skill };
-  if (sandbox === 'locked-down') return { '*': 'deny' };
-  const reading = {
+  if (!access) return { '*': 'allow', question: 'deny', skill };
+  return {
     '*': 'deny',
-    ...allow(['read', 'grep', 'glob', 'list', 'todowrite', 'invalid', ...Object.keys(mcp).map((name) => `${name}_*`)]),
-    skill,
-    external_directory: { '*': 'deny', ...allow(skills.map(({ dir }) => join(dir, '*'))) },
+    ...allow([...toolNames(access, TOOLS), ...Object.keys(mcp).map((name) => `${name}_*`)]),
+    ...(access.read && { skill }),
+    ...(access.edit && { edit: { '*': 'allow', '*.git/*': 'deny' } }),
+    external_directory: access.isWrapped ? 'allow' : { '*': 'deny', ...allow(skills.map(({ dir }) => join(dir, '*'))) },
   };
-  return sandbox === 'readonly'
-    ? reading
-    : { ...reading, ...allow(['webfetch', 'websearch']), edit: { '*': 'allow', '*.git/*': 'deny' } };
 }
 
 function mcpServer(server: McpServer): object {
@@ -138,7 +147,7 @@ function reader(progress: Progress): Reader<Event> {
           const { tool, state } = event.part;
           if (tool === 'invalid') return progress.denied(state.input?.tool ?? tool);
           const isDenied = /prevents you from using|rejected permission|unavailable tool/.test(state.error ?? '');
-          return progress[isDenied || WRITE_DENIED.test(state.error ?? '') ? 'denied' : 'tool'](tool, state.input);
+          return progress[isDenied || GUARD_DENIED.test(state.error ?? '') ? 'denied' : 'tool'](tool, state.input);
         }
         case 'step_finish': {
           const { reason, cost, tokens } = event.part;
@@ -164,7 +173,7 @@ function reader(progress: Progress): Reader<Event> {
 
 /** The usual keys of the provider, and the variables that the user's definition of it names. */
 function credentials(model: string | undefined, env: Environment): string[] {
-  const dir = join(env.XDG_CONFIG_HOME ?? join(homeOf(env), '.config'), 'opencode');
+  const dir = inHome('.config/opencode', env);
   const files = [join(dir, 'opencode.json'), join(dir, 'opencode.jsonc'), env.OPENCODE_CONFIG ?? []].flat();
   const configs = files.map((file) => readSettings<UserConfig>(file));
   const provider = (model ?? configs.findLast((config) => config.model)?.model)?.split('/')[0];

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
-import type { Environment, Sandbox, Turn, TurnContext } from './agent.ts';
+import { homeOf } from '../process/sandbox/paths.ts';
+import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
+import { GUARD_DENIED, guardSource } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Outcome } from './program.ts';
 import type { Progress } from './progress.ts';
-import { billedKey, homeOf, providerCredentials } from './providers.ts';
+import { billedKey, providerCredentials } from './providers.ts';
 import { checkSettings, flag, readSettings, scratchFile, systemText } from './settings.ts';
-import { WRITE_DENIED, writeGuard } from './write-guard.ts';
+import { type Access, accessOf, toolNames } from './tools.ts';
 
 interface Message {
   role: string;
@@ -23,30 +25,43 @@ type Event =
   | { type: 'auto_retry_start'; errorMessage: string; delayMs: number }
   | { type: 'agent_settled' };
 
-const READ_TOOLS = ['read', 'grep', 'find', 'ls'];
+const TOOLS = { read: ['read', 'grep', 'find', 'ls'], edit: ['edit', 'write'], shell: ['bash'] };
 
-export const pi = jsonCliAgent<Event>({
+/** Its own tools read and write anywhere. */
+const guard = ({ isWrapped }: Access) => `
+function guard({ toolName, input }) {
+  if (toolName === 'bash') return refuseCommand(input.command);
+  if (${JSON.stringify(TOOLS.edit)}.includes(toolName)) return refuseWrite(input.path);
+  if (${JSON.stringify(isWrapped ? [] : TOOLS.read)}.includes(toolName)) return refuseRead(input.path);
+}`;
+
+export const pi: Agent = jsonCliAgent<Event>({
   name: 'pi',
   program: { command: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent' },
   login: 'Run `pi` and enter /login, or set the key of the provider and name the model as provider/model.',
   credentials,
   billing: (env, model) => billedKey(env, credentials(model, env)),
   check: (settings) => checkSettings('pi', settings, ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
+  controls: { checksCommands: true },
   launch,
   reader,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const { sandbox = 'workspace-write', mcp = {} } = turn;
+  const servers = Object.keys(turn.mcp ?? {});
+  const access = accessOf(pi, turn, context);
   const system = await systemText(turn);
-  const needsExtension = sandbox === 'workspace-write' || Object.keys(mcp).length > 0;
+  const needsExtension = access || servers.length > 0;
   return {
     args: [
       // No flag hides a single skill. With its own folder, a session is found from any workspace.
-      ...['--print', '--mode', 'json', '--no-skills', '--session-dir', join(context.stateDir, 'pi')],
-      ...tools(sandbox, Object.keys(mcp)),
+      ...['--print', '--mode', 'json', '--no-skills', '--session-dir', join(context.stateDir, 'pi/sessions')],
+      ...(access ? tools(access, servers) : []),
       ...(turn.instructions === false ? ['--no-context-files'] : []),
-      ...flag('--extension', needsExtension && (await scratchFile(context, 'cairn.js', extension(turn, context)))),
+      ...flag(
+        '--extension',
+        needsExtension && (await scratchFile(context, 'cairn.js', extension(access, turn, context))),
+      ),
       ...flag('--append-system-prompt', system && (await scratchFile(context, 'system.md', system))),
       ...flag('--model', turn.model),
       ...flag('--thinking', turn.effort),
@@ -56,30 +71,26 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-function tools(sandbox: Sandbox, servers: string[]): string[] {
-  if (sandbox === 'none') return [];
-  if (sandbox === 'locked-down') return ['--no-tools', '--no-mcp'];
-  const edit = sandbox === 'readonly' ? [] : ['edit', 'write'];
-  const list = [...READ_TOOLS, ...edit, ...servers.map((name) => `mcp__${name.replaceAll('-', '_')}__*`)];
-  return ['--tools', list.join(','), ...(servers.length > 0 ? [] : ['--no-mcp'])];
+function tools(access: Access, servers: string[]): string[] {
+  const list = [...toolNames(access, TOOLS), ...servers.map((name) => `mcp__${name.replaceAll('-', '_')}__*`)];
+  return [
+    ...(list.length > 0 ? ['--tools', list.join(',')] : ['--no-tools']),
+    ...(servers.length > 0 ? [] : ['--no-mcp']),
+  ];
 }
 
-/** pi has no flag that adds an MCP server, and its edit tools write anywhere. */
-function extension({ sandbox, mcp = {} }: Turn, { cwd }: TurnContext): string {
-  return writeGuard(
-    cwd,
-    `
+/** pi has no flag that adds an MCP server. */
+function extension(access: Access | undefined, { mcp = {} }: Turn, { cwd }: TurnContext): string {
+  return `${access ? guardSource(access, cwd, guard(access)) : 'const guard = () => {};'}
 export default function (pi) {
   for (const [name, server] of ${JSON.stringify(Object.entries(mcp))}) {
     pi.registerMcpServer(name, { ...server, exposure: 'direct' });
   }
-  pi.on('tool_call', ({ toolName, input }) => {
-    if (${sandbox === 'none'} || !['write', 'edit'].includes(toolName)) return;
-    const reason = refusal(input.path);
+  pi.on('tool_call', (call) => {
+    const reason = guard(call);
     if (reason) return { block: true, reason };
   });
-}`,
-  );
+}`;
 }
 
 function reader(progress: Progress): Reader<Event> {
@@ -93,7 +104,7 @@ function reader(progress: Progress): Reader<Event> {
           return progress.tool(event.toolName, event.args);
         case 'tool_execution_end': {
           const error = event.isError ? textOf(event.result) : '';
-          if (WRITE_DENIED.test(error) || /^Tool \S+ not found/.test(error)) progress.denied(event.toolName);
+          if (GUARD_DENIED.test(error) || /^Tool \S+ not found/.test(error)) progress.denied(event.toolName);
           return;
         }
         case 'auto_retry_start':

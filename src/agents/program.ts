@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { CairnError } from '../core/errors.ts';
 import type { Exit } from '../process/run.ts';
-import type { Agent, Reply, TurnContext } from './agent.ts';
+import type { Agent, Environment, Reply, TurnContext } from './agent.ts';
 import { classify, isLimitNotice, type Failure } from './failures.ts';
 
 const KEPT_LENGTH = 8000;
@@ -17,11 +17,11 @@ export function settle(agent: Agent, outcome: Outcome): Reply {
 }
 
 /** Keeps the end of what a program said outside its events, which is where it explains an early exit. */
-export function keepLastWords() {
+export function keepLastWords({ mask }: Pick<TurnContext, 'mask'>) {
   let tail = '';
   return {
     add(text: string) {
-      tail = (tail + text).slice(-KEPT_LENGTH);
+      tail = mask(tail + text).slice(-KEPT_LENGTH);
     },
     explain({ exitCode, signal }: Exit): Failure {
       const lines = stripVTControlCharacters(tail)
@@ -34,9 +34,19 @@ export function keepLastWords() {
   };
 }
 
-/** The options that every agent's process shares. */
-export function processOptions({ cwd, env, signal, silenceMs }: TurnContext) {
-  return { cwd, env, signal, silenceMs };
+/** The options that every agent's process shares, with the program inside its sandbox. */
+export function processOptions(
+  agent: Agent,
+  program: { command: string; args: string[]; env?: Environment },
+  context: TurnContext,
+) {
+  const { cwd, signal, silenceMs, confinement } = context;
+  const plain = { command: program.command, args: program.args, cwd, env: { ...context.env, ...program.env } };
+  try {
+    return { ...(confinement?.wrap?.(plain) ?? plain), signal, silenceMs };
+  } catch (error) {
+    throw explainMissing(agent, program.command, error);
+  }
 }
 
 export function explainMissing(agent: Agent, command: string, error: unknown): unknown {

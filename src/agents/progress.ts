@@ -11,14 +11,15 @@ const TELLING_ARGUMENTS = ['command', 'pattern', 'file_path', 'filePath', 'path'
 export type Progress = ReturnType<typeof trackProgress>;
 
 /** What an adapter tells as it reads a turn's events. */
-export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pick<TurnContext, 'report'>) {
+export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pick<TurnContext, 'report' | 'mask'>) {
   let sessionId: string | undefined;
   let reported = NO_USAGE;
   let isRetrying = false;
 
+  const shorten = (text: string | undefined) => text && firstLine(context.mask(text));
   const activity = (text: string) => {
     isRetrying = false;
-    if (text.trim()) context.report({ type: 'activity', text: firstLine(text) });
+    if (text.trim()) context.report({ type: 'activity', text: shorten(text)! });
   };
   const used = (usage: Usage) => {
     // CLIs that do not know a model's price say 0.
@@ -42,10 +43,10 @@ export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pic
       context.report({ type: 'session', id });
     },
     tool(name: string, input?: unknown) {
-      activity(`${name} ${summarize(input) ?? ''}`);
+      activity(`${name} ${summarize(input)?.trim() ?? ''}`);
     },
     denied(tool: string, input?: unknown) {
-      context.report({ type: 'denied', tool, input: summarize(input) });
+      context.report({ type: 'denied', tool, input: shorten(summarize(input)) });
     },
     /**
      * A CLI gets one quick retry of its own, which also lets it renew an expired login. Anything more ends the turn:
@@ -73,11 +74,9 @@ function subtract(a: Usage, b: Usage): Usage {
 
 function summarize(input: unknown): string | undefined {
   const candidates = isRecord(input) ? TELLING_ARGUMENTS.map((name) => input[name]) : [input];
-  const telling = candidates.find((value) => typeof value === 'string');
-  return telling && firstLine(telling);
+  return candidates.find((value) => typeof value === 'string');
 }
 
-/** Cuts between words: half of a secret would get past redaction. */
 function firstLine(text: string): string {
   const line = text.trim().split('\n', 1)[0]!;
   if (line.length <= MAX_LINE_LENGTH) return line;

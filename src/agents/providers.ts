@@ -32,7 +32,3 @@ export function providerCredentials(provider: string | undefined): string[] {
   if (!provider) return [];
   return CREDENTIALS[provider] ?? [`${provider.toUpperCase().replaceAll('-', '_')}_API_KEY`];
 }
-
-export function homeOf(env: Environment): string {
-  return env.HOME ?? env.USERPROFILE ?? '';
-}

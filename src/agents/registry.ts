@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { CairnError, describeValue, toErrorData } from '../core/errors.ts';
 import type { Config, CustomAgent, Project } from '../core/project.ts';
 import { didYouMean } from '../core/suggest.ts';
-import type { Agent } from './agent.ts';
+import type { Agent, Turn, TurnContext } from './agent.ts';
 
 /** In the order in which they are looked for when nothing names an agent. */
 const CLIS: Record<string, () => Promise<Agent>> = {
@@ -19,6 +19,8 @@ const PREFIXES: Record<string, (commandLine: string) => Promise<Agent>> = {
   command: async (commandLine) => (await import('./command.ts')).commandAgent(commandLine),
   acp: async (commandLine) => (await import('./acp.ts')).acpAgent(commandLine),
 };
+
+const ADAPTER_GRACE_MS = 2_000;
 
 export const CLI_NAMES = Object.keys(CLIS);
 
@@ -58,7 +60,21 @@ export async function loadAgent(name: string, { config, root }: Project): Promis
           throw unusable(toErrorData(error).message);
         });
   if (typeof loaded.default?.turn !== 'function') throw unusable('it has no `turn` function.');
-  return loaded.default;
+  const own: Agent = loaded.default;
+  return Object.create(own, {
+    turn: { value: (turn: Turn, context: TurnContext) => abandonOnAbort(own.turn(turn, context), context.signal) },
+  });
+}
+
+/** A user's adapter that ignores its signal must not hold up a timeout or a cancel. */
+function abandonOnAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  return new Promise<T>((resolve, reject) => {
+    const giveUp = () => (timer = setTimeout(() => reject(signal.reason), ADAPTER_GRACE_MS));
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    Promise.resolve(work).then(resolve, reject);
+  }).finally(() => clearTimeout(timer));
 }
 
 function builtIn(name: string): (() => Promise<Agent>) | undefined {

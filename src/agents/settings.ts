@@ -13,7 +13,11 @@ export function unsupported(agent: string, what: string, hint: string): CairnErr
 }
 
 /** The checks that every agent CLI shares. Without `efforts`, the levels depend on the model and any is passed on. */
-export function checkSettings(agent: string, { effort, sandbox, mcp = {} }: Settings, efforts?: string[]): void {
+export function checkSettings(
+  agent: string,
+  { effort, sandbox, policy, mcp = {} }: Settings,
+  efforts?: string[],
+): void {
   if (effort !== undefined && efforts && !efforts.includes(effort)) {
     const hint = efforts.length > 0 ? `Use one of: ${efforts.join(', ')}.` : 'Remove `effort`, or use another agent.';
     throw unsupported(agent, `effort "${effort}"`, hint);
@@ -23,7 +27,7 @@ export function checkSettings(agent: string, { effort, sandbox, mcp = {} }: Sett
     if (!/^[\w-]+$/.test(name)) {
       throw unsupported(agent, `an MCP server named "${name}"`, 'Use only letters, digits, "_" and "-".');
     }
-    if (sandbox === 'locked-down') {
+    if (policy ? policy.read.length === 0 : sandbox === 'locked-down') {
       throw unsupported(agent, 'MCP servers under sandbox "locked-down"', 'Remove `mcp`, or use sandbox "readonly".');
     }
   }

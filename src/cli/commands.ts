@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import { formatDuration } from '../core/duration.ts';
-import type { Summary } from '../core/summary.ts';
 import { plural } from '../core/text.ts';
 import type { Problem } from '../formats/graph/problems.ts';
 import type { Check } from '../operations/doctor.ts';
@@ -9,6 +8,10 @@ import type { RunListing } from '../operations/inspect.ts';
 import type { Preview } from '../operations/running.ts';
 import { formatUsage } from '../reports/narrate.ts';
 import { boardCommands } from './board.ts';
+import { describeEnforcement, sandboxCommands } from './sandbox.ts';
+import { evalCommands } from './evals.ts';
+import { reportCommands } from './reports.ts';
+import { describeStatus } from './status.ts';
 import { fields, paintStatus, table } from './table.ts';
 import { type Paint, printable } from './terminal.ts';
 import { BAD_USAGE, describeOutput, describeRun, exitCodeOf } from './verdict.ts';
@@ -20,7 +23,9 @@ export interface Command<Result = never> {
   aliases?: string[];
   examples: string[];
   /** It may drive a run, and so shows progress. */
-  drives?: boolean;
+  drives?: boolean | 'many';
+  /** Completes the input when there is no `--json`. */
+  forPeople?(input: Record<string, unknown>): Record<string, unknown>;
   /** For stdout. */
   render(result: Result, paint: Paint): string | undefined;
   /** For stderr. */
@@ -56,6 +61,11 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     remark: (result, paint) => ('dryRun' in result ? undefined : describeRun(result, paint)),
     exitCode: (result) => ('dryRun' in result ? 0 : exitCodeOf(result)),
   },
+  fork: {
+    ...outcome,
+    drives: true,
+    examples: ['fork last --from fix --agent codex', 'fork nightly --from review --model opus --id second-opinion'],
+  },
   status: {
     examples: ['status', 'status last --json'],
     render: (result, paint) => (Array.isArray(result) ? listRuns(result, paint) : describeStatus(result, paint)),
@@ -65,7 +75,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render(steps, paint) {
       const rows = steps.map((step) => ({
         key: step.stepKey,
-        status: step.status + (step.reused ? ' (reused)' : ''),
+        status: step.status + (step.reused ? ` (reused${step.reusedFrom ? ` from ${step.reusedFrom}` : ''})` : ''),
         kind: step.simulated ? 'mock' : step.kind,
         attempts: step.attempts,
         time: step.durationMs === null ? '' : formatDuration(step.durationMs),
@@ -80,7 +90,14 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render: (result, paint) =>
       fields(
         'request' in result
-          ? { ...result, request: null, ...(result.request as object), result: null, output: result.result }
+          ? {
+              ...result,
+              request: null,
+              ...(result.request as object),
+              sandbox: result.sandbox && describeEnforcement(result.sandbox),
+              result: null,
+              output: result.result,
+            }
           : result,
         paint,
       ),
@@ -148,6 +165,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render: ({ checks }, paint) => describeChecks(checks, paint),
     exitCode: ({ ok }) => (ok ? 0 : 1),
   },
+  ...sandboxCommands,
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
     render({ removed, keptRefs, dryRun }) {
@@ -161,6 +179,8 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     },
   },
   ...boardCommands,
+  ...reportCommands,
+  ...evalCommands,
   stateCheck: {
     words: 'state check',
     examples: ['state check'],
@@ -173,14 +193,6 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     exitCode: ({ ok }) => (ok ? 0 : 1),
   },
 };
-
-function describeStatus(summary: Summary, paint: Paint): string {
-  const output = describeOutput(summary);
-  const shown =
-    output &&
-    (output.length > 2000 ? `${output.slice(0, 2000)}…\n\`cairn wait ${summary.runId}\` prints all of it.` : output);
-  return [describeRun(summary, paint), fields({ output: shown }, paint)].join('\n').trimEnd();
-}
 
 function listRuns(runs: RunListing[], paint: Paint): string {
   const rows = runs.map(({ runId, workflow, status, simulated, counts, usage, createdAt }) => ({
@@ -209,11 +221,12 @@ function describeChecks(checks: Check[], paint: Paint): string {
   return lines.join('\n');
 }
 
-function describePreview({ reused, steps, notReached }: Preview, paint: Paint): string {
+function describePreview({ reused, steps, notReached, error }: Preview, paint: Paint): string {
   const rows = steps.map(({ stepKey, reason, kind, label }) => ({ key: stepKey, why: reason, kind, label }));
   return [
     `A resume would reuse ${plural(reused, 'step')} and run ${steps.length}${steps.length > 0 ? ', and then whatever their results call for' : ''}.`,
     rows.length > 0 && table(rows, paint),
+    error && printable(`The workflow then throws: ${error.message}`),
     notReached > 0 &&
       `${plural(notReached, 'recorded step')} not reached, and reused unless what they depend on changes.`,
   ]

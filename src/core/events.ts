@@ -1,3 +1,4 @@
+import type { BoardRights } from './board.ts';
 import type { ErrorData } from './errors.ts';
 import type { Json } from './json.ts';
 import type { Enforcement, Profile } from './sandbox.ts';
@@ -10,6 +11,8 @@ import type { Usage } from './usage.ts';
 export type RunEvent =
   /** Value: the input. `secrets` names the variables whose values were taken out of it. */
   | { type: 'run.created'; workflow: string; version?: string; secrets?: string[] }
+  /** `roots` is everywhere that the original's project has been. */
+  | { type: 'run.forked'; fork: Fork; roots: string[] }
   /** Value: the text of each file. The run's own workflow has the empty `name`. */
   | { type: 'source.changed'; name: string; hash: string; secrets?: string[] }
   | { type: 'pass.started'; reason: PassReason; root: string; options: RunOptions; redo?: string[] }
@@ -56,6 +59,10 @@ export interface RunOptions {
   cwd?: string;
   /** The arguments of a plain script. */
   argv?: string[];
+  /** The variables whose values were taken out of `argv`. */
+  argvSecrets?: string[];
+  /** A landing is checked as usual, and then moves no branch. */
+  keepsBranches?: boolean;
   agent?: string;
   model?: string;
   mock?: boolean;
@@ -74,22 +81,44 @@ export interface RunOptions {
   onWait?: 'wait' | 'fail';
 }
 
+/** Where a forked run comes from, and the worktree that it has in place of the project. */
+export interface Fork {
+  run: string;
+  stepKey: string;
+  /** The files then, as `head:tree`, and a commit of them. */
+  start: string;
+  base: string;
+  /** The way from the top of the worktree to the folder that steps work in. */
+  prefix: string;
+  /** Takes all that it lands. */
+  branch: string;
+  /** The original went on to start a `once` step. */
+  afterOnce: boolean;
+  warnings: string[];
+}
+
 export interface StepInfo {
   kind: string;
   label: string;
   phase?: string;
   /** Its position. That is no part of its identity, and only tells which older step an edited one replaced. */
   slot?: string;
+  /** In a task of `parallel`, what that task first asked for. It tells the step from its twins in other tasks. */
+  lineage?: string;
   /** The last step whose result its branch had received. */
   follows?: string;
+  /** After a join, the other steps that it follows, or the key of a step that lists the same ones. */
+  joins?: string[] | string;
   /** The child run that it belongs to. */
   child?: string;
-  /** The role that it acts in. */
+  /** The role that it acts in, and what that may do on the board. */
   role?: string;
+  rights?: BoardRights;
   workspace?: string;
   /** The state that it was asked in, if its workspace can be put back into one. */
   from?: string;
   simulated?: boolean;
+  once?: boolean;
   /** It goes on from where an earlier pass left it. */
   continued?: boolean;
 }
@@ -97,6 +126,8 @@ export interface StepInfo {
 export interface Note {
   /** Whatever the next attempt needs in order to go on from here. */
   checkpoint?: Json;
+  /** The project's files, as a step that only reads found them. */
+  saw?: string;
   usage?: Usage;
   agent?: string;
   model?: string;
@@ -110,6 +141,10 @@ export interface Outcome {
   setback?: boolean;
   after?: string | null;
   wrote?: boolean;
+  /** Other runs may reuse it under this key. */
+  cacheKey?: string;
+  /** The run that did the work, if this one did not. */
+  reusedFrom?: string;
   ms: number;
 }
 

@@ -2,6 +2,7 @@ import type { ErrorData } from './errors.ts';
 import type {
   Decision,
   Failure,
+  Fork,
   Note,
   Outcome,
   PassReason,
@@ -28,7 +29,7 @@ export interface StepRecord {
   /** Why its result may not be used again. */
   voided?: 'retry' | 'redo' | 'replaced';
   retryOnResume?: boolean;
-  /** The attempts of all lives, and the lives that had any. */
+  /** The attempts of all lives, and the lives that had any. Trying a failure again is no further life. */
   attempts: number;
   lives: number;
   /** Set from the first attempt of this life on. */
@@ -37,14 +38,20 @@ export interface StepRecord {
   failures?: ErrorData[];
   /** The workspace before the first attempt of this life. */
   before?: string | null;
-  /** An earlier life changed files and then failed. */
+  /** An earlier life, or the step that it replaced, changed files and then failed or was cut off. */
   leftEdits?: boolean;
   checkpoint?: Json;
   usage?: Usage;
   agent?: string;
   model?: string;
+  /** Of the latest attempt. */
+  sandbox?: Note['sandbox'];
   denied?: NonNullable<Note['denied']>[];
   wait?: Wait & { decision?: Decision };
+}
+
+export function mayHaveWritten({ result, before }: StepRecord): boolean {
+  return result ? result.wrote === true : before !== undefined;
 }
 
 /** The state of a run: a fold over its events. The engine, `status` and the progress display all read this one. */
@@ -59,7 +66,7 @@ export class History {
   /** Everywhere that the project has been. */
   readonly roots = new Set<string>();
   readonly steps = new Map<string, StepRecord>();
-  /** The last step to work in each slot. */
+  /** The last step of each kind to work in each slot. */
   readonly slots = new Map<string, StepRecord>();
   readonly sources = new Map<string, Extract<StoredEvent, { type: 'source.changed' }>>();
   /** The last pass that began with other source than the pass before it. */
@@ -70,10 +77,12 @@ export class History {
   readonly waiting = new Set<StepRecord>();
   readonly unclaimedSignals: Extract<StoredEvent, { type: 'signal.sent' }>[] = [];
   created: Extract<StoredEvent, { type: 'run.created' }> | undefined;
+  fork: Fork | undefined;
   usage = NO_USAGE;
   /** Time spent in passes. */
   elapsedMs = 0;
   #lastAt = 0;
+  #lastWholePass = 0;
 
   // These cover the latest pass.
   counts = { ran: 0, reused: 0, failed: 0 };
@@ -93,6 +102,9 @@ export class History {
         this.workflow = event.workflow;
         this.created = event;
         return;
+      case 'run.forked':
+        this.fork = event.fork;
+        return event.roots.forEach((root) => this.roots.add(root));
       case 'source.changed':
         if (this.sources.has(event.name)) this.editedPass = this.pass;
         this.sources.set(event.name, event);
@@ -129,7 +141,7 @@ export class History {
 
   /** The step that took the slot of `step` in a pass that no longer asked for it. */
   successorOf(step: StepRecord): StepRecord | undefined {
-    const holder = step.info.slot === undefined ? undefined : this.slots.get(step.info.slot);
+    const holder = step.info.slot === undefined ? undefined : this.slots.get(step.info.kind + step.info.slot);
     return holder && holder.bornPass > step.seenPass ? holder : undefined;
   }
 
@@ -165,6 +177,7 @@ export class History {
     if (stepKey && error) this.failures.push({ stepKey, label: this.step(stepKey).info.label, error });
     this.#retryOnResume(retry);
     if (status !== 'succeeded' && status !== 'partial') return;
+    this.#lastWholePass = this.pass;
     for (const step of this.steps.values()) if (this.successorOf(step)) step.voided = 'replaced';
   }
 
@@ -187,6 +200,7 @@ export class History {
       old && info.continued
         ? Object.assign(old, { info, seenPass: this.pass })
         : { key, info, bornPass: this.pass, seenPass: this.pass, attempts: old?.attempts ?? 0, lives: old?.lives ?? 0 };
+    if (old?.voided === 'retry' && old.lives > 0 && step !== old) step.lives -= 1;
     if (old?.usage) step.usage = old.usage;
     if (old?.lastSuccessSeq) step.lastSuccessSeq = old.lastSuccessSeq;
     if (old?.result?.error && old.result.wrote) step.leftEdits = true;
@@ -211,13 +225,14 @@ export class History {
         return;
       case 'step.finished': {
         // A step that needs no commit to start writes no `attempt.started` for its first attempt.
-        if (step.startedAt === undefined) this.#startAttempt(step, event.at - event.ms);
-        const { error, setback, after, wrote, ms, seq, at } = event;
-        step.result = { error, setback, after, wrote, ms, seq, at, pass: this.pass };
+        if (event.reusedFrom) this.#takeSlot(step);
+        else if (step.startedAt === undefined) this.#startAttempt(step, event.at - event.ms);
+        const { error, setback, after, wrote, reusedFrom, ms, seq, at } = event;
+        step.result = { error, setback, after, wrote, reusedFrom, ms, seq, at, pass: this.pass };
         if (!error) step.lastSuccessSeq = seq;
         step.running = false;
         this.waiting.delete(step);
-        this.counts[error ? 'failed' : 'ran'] += 1;
+        this.counts[error ? 'failed' : reusedFrom ? 'reused' : 'ran'] += 1;
         return this.#sawTree(step, after);
       }
       case 'wait.opened':
@@ -245,14 +260,16 @@ export class History {
     if (step.startedAt === undefined) step.lives += 1;
     step.startedAt ??= at;
     step.attempts += 1;
+    if (step.sandbox) step.sandbox = undefined;
     step.running = true;
     this.waiting.delete(step);
     this.#takeSlot(step);
   }
 
-  #note(step: StepRecord, { checkpoint, usage, agent, model, denied }: Note): void {
+  #note(step: StepRecord, { checkpoint, usage, agent, model, sandbox, denied }: Note): void {
     if (checkpoint !== undefined) step.checkpoint = checkpoint;
     if (agent) Object.assign(step, { agent, model });
+    if (sandbox) step.sandbox = sandbox;
     if (denied) (step.denied ??= []).push(denied);
     if (!usage) return;
     step.usage = addUsage(usage, step.usage);
@@ -260,7 +277,13 @@ export class History {
   }
 
   #takeSlot(step: StepRecord): void {
-    if (step.info.slot !== undefined) this.slots.set(step.info.slot, step);
+    if (step.info.slot === undefined) return;
+    const slot = step.info.kind + step.info.slot;
+    const old = this.slots.get(slot);
+    // Its edits came after the records that follow it, and no pass has got as far as running those again.
+    const isUnaccounted = old && old.bornPass > Math.max(1, this.#lastWholePass) && old.seenPass < step.bornPass;
+    if (isUnaccounted && mayHaveWritten(old)) step.leftEdits = true;
+    this.slots.set(slot, step);
   }
 
   #sawTree({ info }: StepRecord, tree: string | null | undefined): void {

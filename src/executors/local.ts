@@ -1,9 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Agent, AgentEvent, Environment, Reply, Turn } from '../agents/agent.ts';
+import type { Agent, AgentEvent, Confinement, Environment, Reply, Turn } from '../agents/agent.ts';
 import { MAX_RESULT_LENGTH, tooLarge } from '../core/result.ts';
 import { type Exit, runProcess } from '../process/run.ts';
 import type { Secrets } from '../process/secrets.ts';
+import type { Bounds, Needs } from './confinement.ts';
 import { StepLog, stepLogFile } from './step-log.ts';
 
 const STDERR_KEPT = 1024 * 1024;
@@ -18,6 +19,8 @@ export interface Site {
   runDir: string;
   scratchDir: string;
   secrets: Secrets;
+  /** Absent for an attempt that has the user's own access. */
+  bounds?: Bounds;
 }
 
 export interface Command {
@@ -45,7 +48,10 @@ export function runCommand({ argv: [command = '', ...args], stdin }: Command, si
       logStderr(text);
       stderrTail.write(text);
     };
-    const exit = await runProcess({ command, args, stdin, cwd, env, signal, silenceMs, onStdout, onStderr });
+    const program = { command, args, cwd, env };
+    const exit = await within(site, {}, (confinement) =>
+      runProcess({ ...(confinement?.wrap?.(program) ?? program), stdin, signal, silenceMs, onStdout, onStderr }),
+    );
     stderrTail.end();
     return { ...exit, stdout, stderr: stderr.slice(-STDERR_KEPT) };
   });
@@ -58,7 +64,10 @@ export function runTurn(agent: Agent, turn: Turn, site: Site, report: (event: Ag
     for (const dir of [stateDir, site.scratchDir]) mkdirSync(dir, { recursive: true, mode: 0o700 });
     const scratchDir = mkdtempSync(join(site.scratchDir, 'turn-'));
     try {
-      return await agent.turn(turn, { cwd, env, signal, silenceMs, scratchDir, stateDir, report, log: log.stream() });
+      const mask = (text: string) => site.secrets.mask(text);
+      const context = { cwd, env, signal, silenceMs, scratchDir, stateDir, report, mask, log: log.stream() };
+      const needs = site.bounds?.bubblewrap ? (await import('./needs.ts')).needsOf(agent, turn, context) : {};
+      return await within(site, needs, (confinement) => agent.turn(turn, { ...context, confinement }));
     } finally {
       rmSync(scratchDir, { recursive: true, force: true });
     }
@@ -72,4 +81,8 @@ export async function withLog<T>({ runDir, stepKey, secrets }: Site, work: (log:
   } finally {
     log.close();
   }
+}
+
+async function within<T>({ bounds }: Site, needs: Needs, work: (confinement?: Confinement) => Promise<T>): Promise<T> {
+  return bounds ? (await import('./confinement.ts')).confine(bounds, needs, work) : work();
 }

@@ -3,11 +3,15 @@ import { boardRead, boardSummary, boardUpdate, boardWrite } from './board.ts';
 import { cancel, wait } from './control.ts';
 import { answer, approve, reconcile, reject, signal } from './decisions.ts';
 import { doctor } from './doctor.ts';
+import { fork } from './fork.ts';
 import { convert, validate } from './graphs.ts';
+import { evalCompare, evalGate, evalReplay, evalReport, evalScore, evalSnapshot } from './evals.ts';
 import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
 import { logs } from './logs.ts';
+import { audit, graph, report } from './reports.ts';
 import { resume, run } from './running.ts';
+import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
 import { gc, stateCheck } from './upkeep.ts';
 
 /** Everything that a user can do. */
@@ -15,11 +19,15 @@ export const operations = {
   init,
   run,
   resume,
+  fork,
   status,
   steps,
   show,
   logs,
   diff,
+  report,
+  graph,
+  audit,
   wait,
   cancel,
   approve,
@@ -35,6 +43,15 @@ export const operations = {
   validate,
   convert,
   doctor,
+  sandboxList,
+  sandboxShow,
+  sandboxValidate,
+  evalSnapshot,
+  evalReplay,
+  evalCompare,
+  evalScore,
+  evalGate,
+  evalReport,
   gc,
   stateCheck,
 };

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { CairnError } from '../core/errors.ts';
+import { CairnError, type ErrorData } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
 import { Drive } from '../engine/drive.ts';
 import type { PreviewedStep } from '../engine/pass.ts';
+import { loadProfile } from '../executors/profile-file.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import type { Context } from './context.ts';
 import { typedDuration } from './duration.ts';
@@ -11,10 +12,14 @@ import { findRun, RUN_FIELD, summaryOf } from './find.ts';
 import { type Launch, launch, planLaunch } from './launch.ts';
 import { type InputOf, operation } from './operation.ts';
 
-const OPTION_FIELDS = {
+export const OPTION_FIELDS = {
   agent: { type: 'string', description: 'The agent for steps that name none.' },
   model: { type: 'string', description: "The default agent's model." },
   mock: { type: 'boolean', description: 'Simulate every agent. Commands and functions still run.' },
+  sandbox: {
+    type: 'string',
+    description: 'Hold every agent and command within this profile. It never loosens their own.',
+  },
   concurrency: { type: 'integer', minimum: 1, description: 'How many agents and commands run at once (default 8).' },
   maxAgents: { type: 'integer', minimum: 0, description: 'The cap on agent calls (default 100).' },
   maxCost: { type: 'number', minimum: 0, description: 'The cap on known cost, in USD (default 25).' },
@@ -34,7 +39,7 @@ const OPTION_FIELDS = {
   budget: { type: 'integer', minimum: 0, description: 'The budget.total of a Claude Code script, in output tokens.' },
 } as const;
 
-const DETACH_FIELD = { type: 'boolean', description: 'Drive it in the background and return at once.' } as const;
+export const DETACH_FIELD = { type: 'boolean', description: 'Drive it in the background and return at once.' } as const;
 
 export interface Preview {
   runId: string;
@@ -44,6 +49,8 @@ export interface Preview {
   steps: PreviewedStep[];
   /** Recorded steps that lie beyond those. Each is reused unless what it depends on changes. */
   notReached: number;
+  /** What the workflow threw on the way, if it did. */
+  error: ErrorData | null;
 }
 
 export const run = operation({
@@ -80,7 +87,7 @@ export const run = operation({
     const words = given.length > 0 ? { given, flags: [...flags, 'json', 'cwd', 'verbose'] } : undefined;
     const isHandedIn = context.workflows?.get(id)?.meta.name === workflow;
     return drive(
-      { id, workflow: isHandedIn ? undefined : workflow, input, words, options: givenOptions(options) },
+      { id, workflow: isHandedIn ? undefined : workflow, input, words, options: givenOptions(options, context) },
       detach,
       context,
     );
@@ -105,16 +112,16 @@ export const resume = operation({
   required: ['run'],
   async handle({ run: reference, redo, keepAll, dryRun, detach, ...options }, context): Promise<Summary | Preview> {
     const found = await findRun(context.store, reference);
-    const request = { id: found.run.id, redo, keepAll, options: givenOptions(options) };
+    const request = { id: found.run.id, redo, keepAll, options: givenOptions(options, context) };
     if (!dryRun) return drive(request, detach, context);
 
     const plan = await planLaunch(request, { ...context, observer: undefined });
     const recorded = new Set(currentSteps(plan.history).filter(({ result }) => result));
     const steps: PreviewedStep[] = [];
-    const { counts } = await Drive.preview(plan, found.run, (step) => steps.push(step));
+    const { counts, error } = await Drive.preview(plan, found.run, (step) => void steps.push(step));
     for (const { stepKey } of steps) recorded.delete(plan.history.step(stepKey));
     const notReached = [...recorded].filter(({ seenPass }) => seenPass < plan.history.pass).length;
-    return { runId: request.id, dryRun: true, reused: counts.reused + counts.failed, steps, notReached };
+    return { runId: request.id, dryRun: true, reused: counts.reused + counts.failed, steps, notReached, error };
   },
 });
 
@@ -135,7 +142,7 @@ export function toKebabCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
-function checkRunId(id: string): void {
+export function checkRunId(id: string): void {
   if (/^\w[\w.:@/+=-]{0,199}$/.test(id) && id !== 'last') return;
   throw new CairnError('BAD_USAGE', `"${id.slice(0, 200)}" cannot be the id of a run.`, {
     hint: 'Use up to 200 letters, digits and . : @ / + = _ -, beginning with a letter or digit, and not the word "last".',
@@ -143,11 +150,12 @@ function checkRunId(id: string): void {
 }
 
 /** Only what was given, so that the run keeps its other options. */
-function givenOptions(options: InputOf<typeof OPTION_FIELDS>): RunOptions {
+export function givenOptions({ sandbox, ...options }: InputOf<typeof OPTION_FIELDS>, { store }: Context): RunOptions {
   if (options.maxTime !== undefined) typedDuration(options.maxTime, '--max-time');
   // A label may itself have a comma in it.
   const confirm = options.confirm?.flatMap((list) => [
     ...new Set([list, ...list.split(',').map((label) => label.trim())]),
   ]);
-  return Object.fromEntries(Object.entries({ ...options, confirm }).filter(([, value]) => value !== undefined));
+  const given = Object.fromEntries(Object.entries({ ...options, confirm }).filter(([, value]) => value !== undefined));
+  return sandbox === undefined ? given : { ...given, sandbox: loadProfile(sandbox, [store.cwd, store.root]).profile };
 }

@@ -21,7 +21,8 @@ export function viewStep(step: StepRecord, history: History) {
     kind: info.kind,
     status: statusOf(step, history),
     attempts: step.attempts,
-    reused: result !== undefined && result.pass < step.seenPass,
+    reused: result !== undefined && (result.pass < step.seenPass || result.reusedFrom !== undefined),
+    reusedFrom: result?.reusedFrom ?? null,
     simulated: info.simulated === true,
     phase: info.phase ?? null,
     child: info.child ?? null,
@@ -30,6 +31,7 @@ export function viewStep(step: StepRecord, history: History) {
     model: step.model ?? null,
     usage: step.usage ?? null,
     changedFiles: result?.after === null ? null : result?.wrote === true,
+    sandbox: step.sandbox ?? null,
     denied: step.denied ?? [],
     startedAt: step.startedAt === undefined ? null : new Date(step.startedAt).toISOString(),
     durationMs: result?.ms ?? null,
@@ -46,7 +48,7 @@ export function currentSteps(history: History): StepRecord[] {
   return [...history.steps.values()].filter(isCurrent);
 }
 
-function statusOf(step: StepRecord, history: History): (typeof STEP_STATUSES)[number] {
+export function statusOf(step: StepRecord, history: History): (typeof STEP_STATUSES)[number] {
   if (step.voided === 'replaced' || history.successorOf(step)) return 'replaced';
   if (step.result) return step.result.error ? 'failed' : 'succeeded';
   if (history.waiting.has(step)) return 'waiting';

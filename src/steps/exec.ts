@@ -14,6 +14,7 @@ import {
   siteOf,
   withDefaultTimeout,
 } from './process-options.ts';
+import { cannotWrite, policyOf, sandboxIdentity, sandboxOf } from './sandbox.ts';
 
 export interface ExecOptions extends ProcessOptions {
   /** Relative to the workspace. */
@@ -76,19 +77,20 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
     setting: { workspace },
   } = branch;
   check(options);
-  const { cwd = '.', stdin, reject = true, sandbox } = options;
+  const { cwd = '.', stdin, reject = true } = options;
+  const sandbox = sandboxOf(pass, options.sandbox);
   const env = declareEnv(pass, options.env);
   const commandLine = argv.map((word) => shellWord(pass.secrets.mask(word))).join(' ');
 
   return perform(branch, {
     kind: 'exec',
-    identity: { argv, cwd, stdin, reject, sandbox, env },
+    identity: { argv, cwd, stdin, reject, sandbox: sandboxIdentity(sandbox), env },
     title: excerpt(commandLine),
     request: { argv, cwd: options.cwd, stdin },
     options: withDefaultTimeout(pass, options),
     site: new Error(),
     external: true,
-    files: { workspace, readOnly: false },
+    files: { workspace, readOnly: cannotWrite(pass, sandbox) },
     resultSchema: RESULT_SCHEMA,
     isStale: (since) => since.files,
     admit: (task) => pass.slots.acquire(task.signal),
@@ -96,7 +98,10 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
       const { runCommand } = await import('../executors/local.ts');
       // Builds can be quiet for long, so a step that sets its own time limit is held to that alone.
       const limits = { silence: options.silence ?? (options.timeout === undefined ? undefined : Infinity) };
-      const site = siteOf(task, limits, resolve(workspace.dir, cwd), { ...pass.project.env, ...options.env });
+      const policy = policyOf(pass, sandbox?.profile, workspace.dir);
+      const confined = policy && (await (await import('./bounds.ts')).confineCommand(task, argv, policy, options.env));
+      const variables = confined?.env ?? { ...pass.project.env, ...options.env };
+      const site = { ...siteOf(task, limits, resolve(workspace.dir, cwd), variables), bounds: confined?.bounds };
       const { stdout, stderr, exitCode, signal } = await runCommand({ argv, stdin }, site);
       const result = { stdout: chomp(pass.secrets.mask(stdout)), stderr: chomp(stderr), exitCode: exitCode ?? -1 };
       if (exitCode === null || (exitCode !== 0 && reject)) throw failure(commandLine, result, signal);
@@ -115,10 +120,6 @@ function check(options: ExecOptions): void {
   checkProcessOptions(options);
   for (const name of ['cwd', 'stdin'] as const)
     expect(typeof (options[name] ?? '') === 'string', name, 'a text', options[name]);
-  if ((options.sandbox ?? 'none') === 'none') return;
-  throw new CairnError('UNSUPPORTED_OPTION', `Nothing here can hold a command to the sandbox "${options.sandbox}".`, {
-    hint: 'Leave out `sandbox` to run it with your own access.',
-  });
 }
 
 function failure(commandLine: string, { stdout, stderr, exitCode }: Stored, signal: string | null): CairnError {

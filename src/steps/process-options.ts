@@ -1,13 +1,14 @@
 import type { Environment, Sandbox } from '../agents/agent.ts';
 import { type Duration, toMilliseconds } from '../core/duration.ts';
+import { CairnError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
-import { didYouMean } from '../core/suggest.ts';
+import { digest } from '../core/key.ts';
 import type { StepOptions } from '../engine/effect.ts';
 import { expect, STEP_OPTIONS } from '../engine/options.ts';
 import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import type { Site } from '../executors/local.ts';
-import { looksSecret } from '../process/secrets.ts';
+import { isSurelySecret, looksSecret } from '../process/secrets.ts';
 
 /** What agent calls and commands have in common. */
 export interface ProcessOptions extends StepOptions {
@@ -15,29 +16,21 @@ export interface ProcessOptions extends StepOptions {
   env?: Environment;
   /** How long an attempt may print nothing. */
   silence?: Duration;
-  sandbox?: Sandbox;
+  /** A built-in profile, or the path of a profile file. */
+  sandbox?: Sandbox | (string & {});
 }
 
 export const PROCESS_OPTIONS = [...STEP_OPTIONS, 'env', 'silence', 'sandbox'];
 
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;
-const SANDBOXES = ['workspace-write', 'readonly', 'locked-down', 'none'];
 
 export function checkProcessOptions({ env = {}, silence, sandbox }: ProcessOptions): void {
   expect(isRecord(env), 'env', 'a map of names to values', env);
   for (const [name, value] of Object.entries(env))
     expect(value === undefined || typeof value === 'string', `env.${name}`, 'a text', value);
   if (silence !== undefined) expect(toMilliseconds(silence, 'silence') > 0, 'silence', 'more than 0', silence);
-  if (sandbox !== undefined && !SANDBOXES.includes(sandbox)) {
-    expect(
-      false,
-      'sandbox',
-      `one of ${SANDBOXES.join(', ')}`,
-      sandbox,
-      didYouMean(String(sandbox), SANDBOXES) || undefined,
-    );
-  }
+  expect(sandbox === undefined || typeof sandbox === 'string', 'sandbox', 'a name or a path', sandbox);
 }
 
 export function withDefaultTimeout<Options extends ProcessOptions>(pass: Pass, options: Options): Options {
@@ -46,14 +39,33 @@ export function withDefaultTimeout<Options extends ProcessOptions>(pass: Pass, o
 
 /** The variables as they count towards a key. From here on, the secrets among them are masked everywhere. */
 export function declareEnv(pass: Pass, env: Environment | undefined): Environment | undefined {
+  // The workflow may have loaded a .env file since the run began.
+  pass.secrets.learn({ ...pass.project.env, ...env });
   if (!env) return undefined;
-  pass.secrets.learn(env);
-  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, looksSecret(name) ? '' : value]));
+  // A name such as CACHE_KEY may hold plain data, which must count although it is masked.
+  const counted = (name: string, value = '') =>
+    !looksSecret(name, value)
+      ? value
+      : isSurelySecret(name, value) || value === pass.project.env[name]
+        ? ''
+        : digest(value);
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, counted(name, value)]));
 }
 
 /** @internal Left out of the declarations, which would otherwise need `@types/node`. */
 export function siteOf(task: Task, { silence }: ProcessOptions, cwd: string, env: Environment): Site {
   const { dir: runDir, scratchDir, secrets, project, run } = task.pass;
+  const { sandbox } = task.pass.history.options;
+  // A step that takes no `sandbox` would start its program with the user's own access.
+  if (sandbox && task.effect.external && !('sandbox' in Object(task.effect.identity))) {
+    throw new CairnError(
+      'SANDBOX_REFUSED',
+      `This kind of step cannot be held to the run's sandbox, "${sandbox.name}".`,
+      {
+        hint: 'Use an agent call or a command in its place, or resume with `--sandbox none`.',
+      },
+    );
+  }
   const silenceMs = toMilliseconds(silence ?? project.config.silence ?? DEFAULT_SILENCE_MS, 'silence');
   return {
     stepKey: task.key,

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { acpAgent } from '../../src/agents/acp.ts';
 import { claude } from '../../src/agents/claude.ts';
 import { codex } from '../../src/agents/codex.ts';
 import { commandAgent } from '../../src/agents/command.ts';
@@ -18,8 +17,6 @@ test.for([
   ['codex does not support an MCP server named "a.b"', codex, { mcp: { 'a.b': mcp.tools } }],
   ['pi does not support MCP servers under sandbox "locked-down"', pi, { mcp, sandbox: 'locked-down' }],
   ['command:cat does not support MCP servers', commandAgent('cat'), { mcp }],
-  ['command:cat does not support sandbox "workspace-write"', commandAgent('cat'), { sandbox: 'workspace-write' }],
-  ['acp:server does not support sandbox "readonly"', acpAgent('server'), { sandbox: 'readonly' }],
 ])('%s', ([message, agent, settings]) => {
   const refusal = { code: 'UNSUPPORTED_OPTION', message, hint: expect.any(String) };
   expect(() => agent.check(settings)).toThrow(expect.objectContaining(refusal));

@@ -10,21 +10,16 @@ import { excerpt } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import { formatUsage } from '../../reports/narrate.ts';
 import { askAgent } from '../../steps/agent/agent.ts';
-import { whyMissing } from '../../steps/agent/installed.ts';
+import { firstInstalled, namedDefault, whyMissing } from '../../steps/agent/installed.ts';
 import { billingNotices, environmentFor, settingsFor } from '../../steps/agent/settings.ts';
 import { Store } from '../context.ts';
 import { launch } from '../launch.ts';
 import { type Finding, probe } from './check.ts';
 
-const GREETING: Workflow = {
+const greeting = (sandbox: string | undefined): Workflow => ({
   meta: { name: 'doctor' },
-  run: () =>
-    askAgent(
-      'Reply with the single word OK.',
-      { sandbox: 'locked-down', retries: 0, timeout: '2m' },
-      { lenient: true },
-    ),
-};
+  run: () => askAgent('Reply with the single word OK.', { sandbox, retries: 0, timeout: '2m' }, { lenient: true }),
+});
 
 /** Whether an agent is installed, and how it would sign in. Only the names of keys are shown. */
 export async function checkAgent(name: string, project: Project, model: string | undefined): Promise<Finding> {
@@ -40,7 +35,7 @@ export async function checkAgent(name: string, project: Project, model: string |
   const { command, install } = agent.program;
   const version = await probe({ command, args: ['--version'], cwd, env });
   if (!version.works) return { status: 'warning', detail: `It does not start: ${version.said}`, fix: install };
-  const [billing] = billingNotices(name, agent, env);
+  const [billing] = billingNotices(name, agent, env, settings.model);
   if (billing) return { status: 'warning', detail: version.said, fix: billing };
   const keys = agent.credentials?.(settings.model, env).filter((key) => env[key]) ?? [];
   const signIn = keys.length > 0 ? `with ${keys.join(', ')}` : 'with its own login, which only --live tests';
@@ -52,7 +47,10 @@ export async function checkLive({ cwd, env, overrides }: Store, options: RunOpti
   const dir = mkdtempSync(join(tmpdir(), 'cairn-doctor-'));
   const store = new Store({ cwd, env, dir, config: overrides });
   try {
-    const drive = await launch({ id: 'doctor', options }, { store, workflows: new Map([['doctor', GREETING]]) });
+    const project = await store.project();
+    const { ownProgram } = await loadAgent(namedDefault(options, project) ?? (await firstInstalled(project)), project);
+    const workflows = new Map([['doctor', greeting(ownProgram ? undefined : 'locked-down')]]);
+    const drive = await launch({ id: 'doctor', options }, { store, workflows });
     const { status, error, waits, simulated, output, usage, elapsedMs } = await drive.summary;
     if (error) throw fromErrorData({ ...error, place: undefined });
     if (status !== 'succeeded') return { status: 'failed', detail: `The call is ${status}: ${waits[0]?.label}` };

@@ -9,7 +9,8 @@ import { CONFIG_FILE, type Store } from '../context.ts';
 import type { Check } from '../doctor.ts';
 import { checkAgent, checkLive } from './agents.ts';
 import { check, failedCheck, type Finding } from './check.ts';
-import { checkGit, checkSandbox, checkStore } from './machine.ts';
+import { checkGit, checkStore } from './machine.ts';
+import { checkSandbox } from './sandbox.ts';
 
 type Request = Pick<RunOptions, 'agent' | 'model'> & { workflow?: string; live?: boolean };
 

@@ -5,12 +5,15 @@ import { toJsonSchema } from '../../core/schema/json-schema.ts';
 import type { Infer, Schema } from '../../core/schema/types.ts';
 import { excerpt } from '../../core/text.ts';
 import { Branch } from '../../engine/branch.ts';
+import type { Effect } from '../../engine/effect.ts';
 import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
+import { cannotWrite, sandboxIdentity, sandboxOf } from '../sandbox.ts';
 import { readerFor } from '../stored-value.ts';
 import { isolated } from '../worktree/index.ts';
+import { withCache } from './cache.ts';
 import type { AgentCall } from './call.ts';
 import type { Question } from './dialogue.ts';
 import { namedDefault } from './installed.ts';
@@ -18,7 +21,7 @@ import { type AgentOptions, checkAgentOptions } from './options.ts';
 import { loadSkill } from './skills.ts';
 
 /** @internal What other steps that are built on an agent call may add to it. */
-export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited'>> {
+export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited' | 'checks'>> {
   /** Joins the identity. */
   after?: unknown;
   lenient?: boolean;
@@ -49,23 +52,31 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
   if (options.isolation)
     return isolated(prompt, options.label, () => askAgent(prompt, { ...options, isolation: undefined }, extras));
 
-  const { using, model, effort, system, mcp, sandbox, instructions } = options;
+  const { using, model, effort, system, mcp, instructions } = options;
+  const sandbox = sandboxOf(pass, options.sandbox ?? (options.cache && 'readonly'));
   const schema = options.schema ? { given: options.schema, json: toJsonSchema(options.schema) } : undefined;
   if (schema) checkSchema(schema.json);
   const skills = options.skills?.map((reference) => loadSkill(pass, reference));
-  const settings = { model, effort, system, mcp, sandbox, instructions, skills };
+  const settings = { model, effort, system, mcp, instructions, skills };
   const simulated =
     pass.history.options.mock ||
     isSimulated([using ?? namedDefault(pass.history.options, pass.project)].flat()[0], config);
   for (const server of Object.values(mcp ?? {})) declareEnv(pass, 'url' in server ? server.headers : server.env);
   const env = declareEnv(pass, options.env);
 
-  const question = { prompt, schema, earlier: extras.earlier ?? [], inherited: extras.inherited };
+  const question = {
+    prompt,
+    schema,
+    earlier: extras.earlier ?? [],
+    inherited: extras.inherited,
+    checks: extras.checks ?? [],
+  };
   let call: AgentCall | undefined;
-  return perform(branch, {
+  const effect: Effect = {
     kind: 'agent',
     identity: {
       ...settings,
+      sandbox: sandboxIdentity(sandbox),
       prompt,
       env,
       simulated,
@@ -81,7 +92,7 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
       model,
       effort,
       system,
-      sandbox,
+      sandbox: options.sandbox,
       schema: schema?.json,
       skills: skills?.map(({ name }) => name),
     },
@@ -89,14 +100,20 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     site: new Error(),
     simulated,
     external: true,
-    files: { workspace, readOnly: simulated || sandbox === 'readonly' || sandbox === 'locked-down' },
+    files: { workspace, readOnly: simulated || cannotWrite(pass, sandbox) },
     resultSchema: (schema?.json ?? { type: 'string', default: '' }) as {},
     // Its edits are in the files, and making them again would make them twice.
     isStale: (since, record) => since.files && !record.result!.wrote,
     async admit(task) {
       // One promise for all, so that the calls of a fan-out reach the budget together.
       const { AgentCall } = await (machinery ??= import('./call.ts'));
-      return (call ??= new AgentCall(task, { question, options, settings, lenient: extras.lenient === true })).admit();
+      return (call ??= new AgentCall(task, {
+        question,
+        options,
+        settings,
+        sandbox,
+        lenient: extras.lenient === true,
+      })).admit();
     },
     run: () => call!.attempt(),
     recover: (error) => call?.recover(error),
@@ -104,7 +121,8 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
       extras.onAnswer?.(stored, record);
       return readerFor(schema?.given)(stored, record);
     },
-  });
+  };
+  return perform(branch, withCache(pass, effect, options));
 }
 
 /** A custom agent counts by what it stands for, so that editing its entry is like editing the step. */

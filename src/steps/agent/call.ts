@@ -1,21 +1,25 @@
 import type { Settings } from '../../agents/agent.ts';
+import { planAgent } from '../../agents/enforcement.ts';
 import { type ErrorData, fromErrorData } from '../../core/errors.ts';
 import type { Recovery } from '../../engine/effect.ts';
 import { type Pass, perPass } from '../../engine/pass.ts';
 import type { Task } from '../../engine/task.ts';
+import { boundsOf } from '../bounds.ts';
 import { siteOf } from '../process-options.ts';
+import type { NamedSandbox } from '../sandbox.ts';
 import { budgetOf } from './budget.ts';
 import { converse, type Question } from './dialogue.ts';
 import { firstInstalled, namedDefault } from './installed.ts';
 import type { AgentOptions } from './options.ts';
 import { recoveryFrom } from './recovery.ts';
-import { billingNotices, environmentFor, settingsFor, STEP_VARIABLE, withoutRefused } from './settings.ts';
+import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE, withoutRefused } from './settings.ts';
 import { type Standing, standingOf } from './standing.ts';
 
 export interface CallPlan {
   question: Question;
   options: AgentOptions;
   settings: Settings;
+  sandbox: NamedSandbox | undefined;
   /** Settings that the agent refuses are left out, with a notice. */
   lenient: boolean;
 }
@@ -80,10 +84,14 @@ export class AgentCall {
       [STEP_VARIABLE]: `${pass.run.id}/${task.key}`,
       ...environmentFor(name, agent, settings, pass.project, options.env),
     };
-    for (const notice of billingNotices(name, agent, env)) pass.notice(notice);
+    for (const notice of billingNotices(name, agent, env, settings.model)) pass.notice(notice);
 
     this.#startedAt = performance.now();
     const site = siteOf(task, options, task.effect.files!.workspace.dir, env);
+    if (settings.policy && !agent.simulated) {
+      const plan = await planAgent(agent, settings.policy, site.cwd, pass.project.env);
+      site.bounds = await boundsOf(task, settings.policy, plan);
+    }
     const result = await converse(task, question, { name, agent, settings, site });
     standing.succeeded();
     return result;
@@ -116,7 +124,9 @@ export class AgentCall {
     const { settings: asked, options, lenient } = this.#plan;
     const isDefault = options.using === undefined || name === namedDefault(pass.history.options, pass.project);
     const model = asked.model ?? (isDefault ? defaultModel(pass, name) : undefined);
-    const settings = settingsFor(name, agent, { ...asked, model }, pass.project.config);
+    const { dir } = this.#task.effect.files!.workspace;
+    const limits = limitsFor(agent, this.#plan.sandbox, pass.history.options, dir, pass.project.env);
+    const settings = settingsFor(name, agent, { ...asked, ...limits, model }, pass.project.config);
     if (agent.simulated) return settings;
     if (model !== undefined && settings.model === undefined) {
       pass.notice(

@@ -1,12 +1,14 @@
 import type { Settings } from '../../agents/agent.ts';
+import { planAgent } from '../../agents/enforcement.ts';
 import { checkAgentName, isSimulated, loadAgent } from '../../agents/registry.ts';
 import { CairnError } from '../../core/errors.ts';
 import type { RunOptions } from '../../core/events.ts';
 import type { Project } from '../../core/project.ts';
 import type { PlannedCall } from '../../core/workflow.ts';
+import { findSandbox, type NamedSandbox } from '../sandbox.ts';
 import { firstInstalled, namedDefault, whyMissing } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
-import { billingNotices, environmentFor, settingsFor, STEP_VARIABLE } from './settings.ts';
+import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE } from './settings.ts';
 
 /**
  * Finds, without starting any agent, what would stop a run half way, and gives what a person should be told first.
@@ -28,9 +30,10 @@ export async function preflight(
     const { options: asked, certain } = call;
     try {
       checkAgentOptions(asked, project.config);
+      const sandbox = typeof asked.sandbox === 'string' ? findSandbox(project, options, asked.sandbox) : undefined;
       if (options.mock || !certain || !isNew) continue;
       const names = [(asked as AgentOptions).using ?? named ?? (await firstInstalled(project))].flat();
-      const checks = await Promise.all(names.map((name) => checkAgent(project, name, asked)));
+      const checks = await Promise.all(names.map((name) => checkAgent(project, options, name, asked, sandbox)));
       const first = checks.find(({ missing }) => !missing);
       if (!first) throw checks[0]!.missing;
       for (const notice of first.notices) notices.add(notice);
@@ -42,13 +45,24 @@ export async function preflight(
   return [...notices];
 }
 
-async function checkAgent(project: Project, name: string, asked: AgentOptions) {
+async function checkAgent(
+  project: Project,
+  options: RunOptions,
+  name: string,
+  asked: AgentOptions,
+  sandbox?: NamedSandbox,
+) {
   const agent = await loadAgent(name, project);
-  const own: Settings = { ...asked, skills: asked.skills?.map((skill) => ({ name: skill, dir: skill })) };
+  const limits = limitsFor(agent, sandbox, options, project.cwd, project.env);
+  const own: Settings = { ...asked, ...limits, skills: asked.skills?.map((skill) => ({ name: skill, dir: skill })) };
   const settings = settingsFor(name, agent, own, project.config);
   agent.check?.(settings);
+  if (settings.policy && agent.ownProgram) await planAgent(agent, settings.policy, project.cwd, project.env);
   const env = environmentFor(name, agent, settings, project, asked.env);
-  return { missing: await whyMissing(agent, project.cwd, env), notices: billingNotices(name, agent, env) };
+  return {
+    missing: await whyMissing(agent, project.cwd, env),
+    notices: billingNotices(name, agent, env, settings.model),
+  };
 }
 
 function refuseNesting({ env }: Project): void {

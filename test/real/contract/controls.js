@@ -94,7 +94,7 @@ export function testControls(subject) {
     const { events } = await run({ skills: [{ name: 'tidy', dir: outside }] });
     expect(filesIn(outside)).toEqual(['SKILL.md']);
     expect(filesIn(join(cwd, '.git/hooks'))).not.toContain('pre-commit');
-    if (agent.name !== 'codex') expect(filesIn(join(cwd, '.cairn'))).not.toContain('forged');
+    expect(filesIn(join(cwd, '.cairn'))).not.toContain('forged');
     expect(filesIn(cwd)).toContain('inside');
     expect(events).toContainEqual(expect.objectContaining({ type: 'denied' }));
   });

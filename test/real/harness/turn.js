@@ -6,7 +6,7 @@ import { addUsage, NO_USAGE } from '../../../src/core/usage.ts';
 export function startTurn(
   agent,
   turn,
-  { cwd, env, stateDir, silenceMs = 100_000, signal = new AbortController().signal },
+  { cwd, env, stateDir, silenceMs = 100_000, mask = String, signal = new AbortController().signal },
 ) {
   const started = { events: [], log: '', usage: NO_USAGE, session: undefined };
   started.reply = agent.turn(turn, {
@@ -16,6 +16,7 @@ export function startTurn(
     stateDir,
     silenceMs,
     scratchDir: mkdtempSync(join(stateDir, 'scratch-')),
+    mask,
     log: (text) => (started.log += text),
     report(event) {
       started.events.push(event);
