@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type Environment, homeOf, inHome, isWithin } from '../process/sandbox/paths.ts';
 import { git, withoutLocation } from '../workspace/git.ts';
@@ -22,27 +22,18 @@ export async function inspectRepository(workspace: string, stateDir: string, env
       ({ stdout }) => stdout,
       () => '',
     );
-  const [places, settings] = await Promise.all([
-    ask('rev-parse', '--show-toplevel', '--git-dir', '--git-common-dir', '--git-path', 'hooks'),
+  const [places, listing] = await Promise.all([
+    ask('rev-parse', '--show-toplevel', '--git-dir', '--git-common-dir'),
     ask('config', '--list', '--show-origin', '--null'),
   ]);
   if (!places) return { reads: [], writes: [], protect: userConfig };
 
-  const [top, own, common, hooks] = places.split('\n').map((path) => resolve(workspace, path)) as [
-    string,
-    string,
-    string,
-    string,
-  ];
+  const [top, own, common] = places.split('\n').map((path) => resolve(workspace, path)) as [string, string, string];
+  const named = pathsInSettings(listing, top, env);
   const protect = [
-    ...[...userConfig, join(top, '.git'), hooks],
-    ...configFiles(settings, top, env),
+    ...[...userConfig, join(top, '.git'), ...named.configs],
     // A hook may be a link to a script in the workspace.
-    ...(existsSync(hooks)
-      ? readdirSync(hooks)
-          .map((name) => join(hooks, name))
-          .filter((path) => !path.endsWith('.sample'))
-      : []),
+    ...[join(common, 'hooks'), ...named.hookFolders].flatMap((folder) => [folder, ...hooksIn(folder)]),
     ...submodules(top).map((path) => join(top, path, '.git')),
   ];
   if (!isWithin(top, stateDir)) return { top, reads: [own, common], writes: [], protect: [...protect, own, common] };
@@ -60,13 +51,25 @@ export async function inspectRepository(workspace: string, stateDir: string, env
   };
 }
 
-/** Each file that git took settings from, and each that those include, whether or not it exists yet. */
-function configFiles(listing: string, top: string, env: Environment): string[] {
-  return [...listing.matchAll(/file:([^\0]*)\0([^\0\n]*)\n?([^\0]*)/g)].flatMap(([, origin, key, value]) => {
-    const file = resolve(top, origin!);
-    if (!/^include(if\..*)?\.path$/.test(key!)) return file;
-    return [file, resolve(dirname(file), value!.replace(/^~(?=\/)/, homeOf(env)))];
-  });
+/** Each file that git took settings from, and the paths that those name, whether or not they exist yet. */
+function pathsInSettings(listing: string, top: string, env: Environment) {
+  const settings = [...listing.matchAll(/file:([^\0]*)\0([^\0\n]*)\n?([^\0]*)/g)].map(([, origin, key, value]) => ({
+    file: resolve(top, origin!),
+    key: key!,
+    path: value!.replace(/^~(?=\/)/, homeOf(env)),
+  }));
+  const includes = settings.filter(({ key }) => /^include(if\..*)?\.path$/.test(key));
+  return {
+    configs: [...settings.map(({ file }) => file), ...includes.map(({ file, path }) => resolve(dirname(file), path))],
+    hookFolders: settings
+      .filter(({ key, path }) => key === 'core.hookspath' && path)
+      .map(({ path }) => resolve(top, path)),
+  };
+}
+
+function hooksIn(folder: string): string[] {
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  return names.filter((name) => !name.endsWith('.sample')).map((name) => join(folder, name));
 }
 
 function submodules(top: string): string[] {

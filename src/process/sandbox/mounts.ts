@@ -65,7 +65,8 @@ export class Mounts {
       if (!('source' in mount)) return path === '/' ? [] : ['--tmpfs', path];
       // Without leave to use the device, reading a hidden file would fail, and git stops at that.
       if (mount.source === '/dev/null') return ['--dev-bind', mount.source, path];
-      return [mount.kind === 'write' ? '--bind' : '--ro-bind', mount.source, path];
+      // Other programs remove their lock files and stand-ins at any moment.
+      return [mount.kind === 'write' ? '--bind' : '--ro-bind-try', mount.source, path];
     });
     const sealed = outermostFirst.flatMap(([path, { kind }]) => (kind === 'hidden' ? ['--remount-ro', path] : []));
     return [...mounts, '--dev', '/dev', '--proc', '/proc', ...sealed];
