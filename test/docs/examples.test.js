@@ -32,7 +32,7 @@ function examplesIn(page) {
     .map(({ lang, text }) => ({ ...attributesOf(lang), text: `${text}\n` }));
   const files = Object.fromEntries(blocks.map(({ title, text }) => [title, text]));
   return blocks
-    .filter((block) => RUNNABLE.test(block.title) && !('skip-run' in block))
+    .filter((block) => (RUNNABLE.test(block.title) || 'exit' in block) && !('skip-run' in block))
     .map((block) => ({ ...block, page, files }));
 }
 
