@@ -13,6 +13,7 @@ import { evalCommands } from './evals.ts';
 import { reportCommands } from './reports.ts';
 import { describeStatus } from './status.ts';
 import { fields, paintStatus, table } from './table.ts';
+import { teamCommands } from './teams.ts';
 import { type Paint, printable } from './terminal.ts';
 import { BAD_USAGE, describeOutput, describeRun, exitCodeOf } from './verdict.ts';
 
@@ -166,6 +167,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     exitCode: ({ ok }) => (ok ? 0 : 1),
   },
   ...sandboxCommands,
+  ...teamCommands,
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
     render({ removed, keptRefs, dryRun }) {

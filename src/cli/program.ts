@@ -17,7 +17,17 @@ export interface Request {
 const GROUPS: Record<string, OperationName[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
   'Follow and steer a run:': ['steps', 'show', 'diff', 'wait', 'cancel'],
+  'Understand a run:': ['report', 'graph', 'audit'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
+};
+
+/** What a word that only groups other commands is for. */
+const FAMILIES: Record<string, string> = {
+  board: 'Read and write the entries that steps, runs and people share.',
+  eval: 'Test a workflow against recorded answers, or compare agents on it.',
+  sandbox: 'See the profiles that limit a step, and what enforces them here.',
+  topology: 'Run a team of agents on a task, with no file.',
+  candidate: 'Judge the candidates of a run yourself.',
 };
 
 const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
@@ -27,6 +37,8 @@ export function buildProgram(onRequest: (request: Request) => void): Parser {
   const program = new Parser('cairn')
     .description('Runs long jobs across AI coding agents, and survives crashes.')
     .version(createRequire(import.meta.url)('cairnflow/package.json').version)
+    // A workflow may have an input that is named `version`.
+    .enablePositionalOptions()
     .exitOverride()
     .configureHelp({ subcommandTerm })
     .configureOutput({ writeOut, outputError: () => {} })
@@ -51,7 +63,7 @@ function addCommand(program: Parser, name: OperationName, onRequest: (request: R
   const { summary, fields, positional, required }: Operation = operations[name];
   const { words = name, aliases = [], drives, examples: lines } = commands[name];
   const findOrAdd = (parent: Parser, word: string) =>
-    parent.commands.find((each) => each.name() === word) ?? parent.command(word).description(summary);
+    parent.commands.find((each) => each.name() === word) ?? parent.command(word).description(FAMILIES[word] ?? summary);
   const command = words.split(' ').reduce(findOrAdd, program).aliases(aliases).addHelpText('after', examples(lines));
 
   const named = positional as string[];

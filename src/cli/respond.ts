@@ -15,13 +15,15 @@ export async function respond(request: Request): Promise<number> {
   const { name, json, cwd, verbose } = request;
   const command: Command = commands[name];
   const store = new Store({ cwd });
-  const progress = command.drives ? await openProgress(store, { verbose }) : undefined;
+  const progress = command.drives
+    ? await openProgress(store, { verbose, plain: command.drives === 'many' })
+    : undefined;
   // Whatever a workflow prints, stdout stays one JSON value.
   if (json) process.stdout.write = (text: string, ...rest: never[]) => process.stderr.write(text, ...rest);
 
-  const present = (result: unknown) => {
+  const present = (result: unknown, as: Command = command) => {
     progress?.stop();
-    return print(command, result as never, json);
+    return print(as, result as never, json);
   };
   const caller: Caller = {
     dedicated: true,
@@ -29,11 +31,13 @@ export async function respond(request: Request): Promise<number> {
     onEntry: json && !request.input.follow ? undefined : (entry) => printEntry(entry as LogEntry, json),
     onDrive(drive, workflow) {
       progress?.start(drive, workflow);
-      host(drive, (summary) => (process.exitCode = present(summary)));
+      host(drive, (summary) => (process.exitCode = present(summary, commands.run)));
     },
   };
   try {
-    const result = await execute(name, operations[name], await readInput(request), { ...caller, store });
+    const given = await readInput(request);
+    const input = json ? given : (command.forPeople?.(given) ?? given);
+    const result = await execute(name, operations[name], input, { ...caller, store });
     return request.input.follow ? 0 : present(result);
   } finally {
     progress?.stop();

@@ -4,7 +4,7 @@ import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
 import type { RunStatus } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
 import { excerpt } from '../core/text.ts';
-import { formatUsage } from '../reports/narrate.ts';
+import { formatUsage, SIMULATED } from '../reports/narrate.ts';
 import { indent, paintStatus } from './table.ts';
 import { jsonLine, type Paint, painter, printable, writeErr, writeOut } from './terminal.ts';
 import { describeWait } from './waits.ts';
@@ -59,18 +59,10 @@ function describeError({ code, message, place, hint }: ErrorData, paint: Paint):
 
 /** Where a run stands and what to do next. */
 export function describeRun(summary: Summary, paint: Paint): string {
-  const { runId, workflow, status, simulated, counts, usage, error } = summary;
-  const facts = [
-    `${counts.ran} ran`,
-    `${counts.reused} reused`,
-    `${counts.failed} failed`,
-    formatDuration(summary.elapsedMs),
-  ];
-  if (usage.inputTokens + usage.outputTokens > 0 || usage.costUsd !== null) facts.push(formatUsage(usage));
+  const { runId, error } = summary;
   const failures = summary.failures.filter((failure) => failure.error.message !== error?.message);
   const lines = [
-    `${paint('bold', printable(workflow))} ${paintStatus(status, paint)} (run ${runId}): ${facts.join(', ')}`,
-    simulated && paint('yellow', 'Simulated: the answers came from the mock agent, not from a model.'),
+    ...headline(summary, paint),
     ...someOf(
       failures,
       ({ label, error: { message } }) =>
@@ -81,6 +73,19 @@ export function describeRun(summary: Summary, paint: Paint): string {
     nextStep(summary),
   ];
   return lines.filter(Boolean).join('\n');
+}
+
+export function headline(summary: Summary, paint: Paint): string[] {
+  const { runId, workflow, status, simulated, counts, usage } = summary;
+  const facts = [
+    `${counts.ran} ran`,
+    `${counts.reused} reused`,
+    `${counts.failed} failed`,
+    formatDuration(summary.elapsedMs),
+  ];
+  if (usage.inputTokens + usage.outputTokens > 0 || usage.costUsd !== null) facts.push(formatUsage(usage));
+  const line = `${paint('bold', printable(workflow))} ${paintStatus(status, paint)} (run ${runId}): ${facts.join(', ')}`;
+  return simulated ? [line, paint('yellow', SIMULATED)] : [line];
 }
 
 export function describeOutput({ output }: Summary): string | undefined {
@@ -94,7 +99,7 @@ function someOf<T>(items: T[], describe: (item: T) => string): string[] {
   return [...items.slice(0, LISTED).map(describe), ...more];
 }
 
-function nextStep({ runId, status }: Summary): string | undefined {
+export function nextStep({ runId, status }: Summary): string | undefined {
   const advice: Partial<Record<RunStatus, string>> = {
     running: `Follow it with \`cairn logs ${runId} --follow\`, or wait with \`cairn wait ${runId}\`.`,
     failed: `Mend the cause, then \`cairn resume ${runId}\`. Finished steps are kept.`,

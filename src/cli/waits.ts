@@ -37,7 +37,7 @@ export function proposalText({ kind, proposal }: Wait): string | undefined {
     .join('\n');
 }
 
-function advice(runId: string, { kind, stepKey, hash, proposal, choices, topic = '' }: OpenWait): string[] {
+export function advice(runId: string, { kind, stepKey, hash, proposal, choices, topic = '' }: OpenWait): string[] {
   const target = `${runId} --step ${stepKey}`;
   const name = shellWord(topic);
   switch (kind) {

@@ -17,6 +17,18 @@ export interface Summary<Output = unknown> {
   elapsedMs: number;
   failures: Failure[];
   waits: (Wait & { stepKey: string })[];
+  groups: Group[];
+}
+
+/** The steps of the latest pass in one phase or, for those that have none, of one kind. */
+export interface Group {
+  phase: string | null;
+  kind: string | null;
+  steps: number;
+  succeeded: number;
+  failed: number;
+  waiting: number;
+  running: number;
 }
 
 export function summarize(runId: string, history: History, output: unknown = null): Summary {
@@ -34,5 +46,25 @@ export function summarize(runId: string, history: History, output: unknown = nul
     elapsedMs,
     failures,
     waits,
+    groups: groupsOf(history),
   };
+}
+
+function groupsOf(history: History): Group[] {
+  const groups = new Map<string, Group>();
+  for (const step of history.steps.values()) {
+    if (step.seenPass !== history.pass) continue;
+    const { phase = null, kind } = step.info;
+    const name = phase === null ? kind : `:${phase}`;
+    let group = groups.get(name);
+    if (!group) {
+      group = { phase, kind: phase === null ? kind : null, steps: 0, succeeded: 0, failed: 0, waiting: 0, running: 0 };
+      groups.set(name, group);
+    }
+    group.steps += 1;
+    if (step.result) group[step.result.error ? 'failed' : 'succeeded'] += 1;
+    else if (history.waiting.has(step)) group.waiting += 1;
+    else if (step.running && history.status === 'running') group.running += 1;
+  }
+  return [...groups.values()];
 }

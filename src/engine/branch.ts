@@ -3,6 +3,7 @@ import type { BoardRights } from '../core/board.ts';
 import { blamedSteps, CairnError } from '../core/errors.ts';
 import type { StepRecord } from '../core/history.ts';
 import type { Workspace } from './effect.ts';
+import { Heard } from './heard.ts';
 import type { Pass } from './pass.ts';
 import type { Scope } from './scope.ts';
 import type { Task } from './task.ts';
@@ -21,8 +22,9 @@ export interface Setting {
 }
 
 /** Inside a step's own function, the context is its task. */
-const context = new AsyncLocalStorage<Branch | Task>();
+const context = new AsyncLocalStorage<Branch | Task | undefined>();
 let ambient: Branch | undefined;
+const NOTHING = new Heard().close();
 
 /** One line of control in a workflow: its function, a task of `parallel`, an item of `pipeline` or a child run. */
 export class Branch {
@@ -30,6 +32,13 @@ export class Branch {
   setting: Setting;
   /** The step whose result it received last. */
   last: StepRecord | undefined;
+  heard = NOTHING;
+  parent: Branch | undefined;
+  /** The turn of the pass in which it began. */
+  readonly since: number;
+  /** See `StepInfo.lineage`. A branch that shares its parent's scope has that one's until it first asks for a step. */
+  lineage: string | undefined;
+  needsLineage = false;
   /** The steps and branches that it has started and not heard from. */
   #awaited = 0;
   #open = false;
@@ -37,6 +46,7 @@ export class Branch {
   constructor(pass: Pass, setting: Setting) {
     this.pass = pass;
     this.setting = setting;
+    this.since = pass.turns.taken;
   }
 
   static current(caller: string): Branch {
@@ -65,6 +75,11 @@ export class Branch {
     ambient = branch;
   }
 
+  /** For code that is called from within a run and is no part of it. */
+  static outside<T>(fn: () => T): T {
+    return context.run(undefined, fn);
+  }
+
   static insideStep<T, Argument>(task: Task, fn: (argument: Argument) => T, argument: Argument): T {
     return context.run(task, fn, argument);
   }
@@ -75,7 +90,11 @@ export class Branch {
     onError?: (error: unknown, branch: Branch) => E,
     parent?: Branch,
   ): Promise<Awaited<T> | E> {
+    this.parent = parent;
+    this.needsLineage = parent?.setting.scope === this.setting.scope;
+    if (this.needsLineage) this.lineage = parent!.lineage;
     const inherited = (this.last = parent?.last);
+    const heard = (this.heard = parent?.heard.close() ?? NOTHING);
     parent?.beginAwaiting();
     this.#change(0, true);
     try {
@@ -86,6 +105,7 @@ export class Branch {
     } finally {
       this.#change(0, false);
       if (parent && this.last !== inherited) parent.last = this.last;
+      if (parent && this.heard !== heard) parent.heard = parent.heard.merge(this.heard);
       parent?.endAwaiting();
     }
   }
@@ -99,11 +119,24 @@ export class Branch {
     return new Branch(this.pass, changes ? { ...this.setting, ...changes } : this.setting).run(fn, onError, this);
   }
 
-  /** The steps to try again if `error` ended this branch: those behind it, or else a last one that had failed. */
+  /** The steps to try again if `error` ended this branch: those behind it, or else the last ones, if they had failed. */
   stepsToRetry(error: unknown): string[] {
     const blamed = blamedSteps(error).filter((key) => this.pass.history.steps.has(key));
-    const lastFailed = this.last?.result?.error ?? this.last?.result?.setback;
-    return blamed.length === 0 && this.last && lastFailed ? [this.last.key] : blamed;
+    if (blamed.length > 0) return blamed;
+    const latest = new Set([this.last, ...this.heard.keys.map((key) => this.pass.history.steps.get(key))]);
+    return [...latest].flatMap((step) => (step?.result?.error || step?.result?.setback ? step.key : []));
+  }
+
+  /** Whether it goes on from where `other` was in that turn, and does not merely run beside it. */
+  comesAfter(other: Branch, turn: number): boolean {
+    let survivor = other;
+    while (!survivor.#open && survivor.parent) survivor = survivor.parent;
+    if (this === survivor || this === other) return true;
+    return this.since >= turn && this.parent !== undefined && this.parent.comesAfter(other, turn);
+  }
+
+  get isAwaiting(): boolean {
+    return this.#awaited > 0;
   }
 
   beginAwaiting(): void {

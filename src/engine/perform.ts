@@ -9,7 +9,7 @@ import type { Turn } from './turns.ts';
 
 /** The one primitive: gives the recorded result of an effect, and performs it first if there is none. */
 export function perform<Result>(branch: Branch, effect: Effect<Result>): Promise<Result> {
-  const key = branch.setting.scope.nextKey(branch.pass.fingerprint([effect.kind, effect.identity]));
+  const key = branch.pass.twins.keyFor(branch, effect);
   return new Promise((resolve, reject) => new Request(branch, effect, key, resolve, reject).ask());
 }
 
@@ -48,21 +48,23 @@ class Request<Result> implements Turn {
     if (pass.ending) return;
     const reason = pass.replay.ask(this.#key, this.#effect);
     const record = pass.history.steps.get(this.#key);
-    const info = (this.#info = describe(this.#branch, this.#effect, reason === 'unfinished'));
+    const info = (this.#info = describe(this.#branch, this.#effect, this.#key, reason === 'unfinished'));
+    pass.twins.asked(this.#branch, this.#key);
     this.#branch.beginAwaiting();
     if (reason === undefined) {
       pass.replay.reuse(record!, info);
       this.#answer(record!);
     } else if (pass.preview) {
-      pass.preview({ stepKey: this.#key, label: info.label, kind: info.kind, reason });
-      // The old result stands in for the new one, to let a dry run see further.
-      if (record?.result && !record.result.error) this.#answer({ ...record, bornPass: Infinity });
+      const step = { stepKey: this.#key, label: info.label, kind: info.kind, reason };
+      // An old result stands in for the new one, to let a dry run see further.
+      const standIn = pass.preview(step, { info, request: this.#effect.request }) ?? record;
+      if (standIn?.result && !standIn.result.error) this.#answer({ ...standIn, bornPass: Infinity });
     } else pass.turns.start(this);
   }
 
   start(): void {
     const { pass } = this.#branch;
-    pass.track(new Task(pass, this.#key, this.#effect, this.#info), (record, json) => this.#answer(record, json));
+    pass.track(new Task(this.#branch, this.#key, this.#effect, this.#info), (record, json) => this.#answer(record, json));
   }
 
   handBack(): void {
@@ -78,6 +80,7 @@ class Request<Result> implements Turn {
     const { error } = record.result!;
     pass.replay.handedBack(record);
     this.#branch.last = record;
+    this.#branch.heard = this.#branch.heard.add(this.#key);
     this.#branch.endAwaiting();
     this.#effect.onHandBack?.(record);
     if (error) {
@@ -102,7 +105,7 @@ class Request<Result> implements Turn {
   }
 }
 
-function describe({ pass, setting, last }: Branch, effect: Effect, continued: boolean): StepInfo {
+function describe({ pass, setting, heard, lineage }: Branch, effect: Effect, key: string, continued: boolean): StepInfo {
   const { label = effect.title, phase = setting.phase } = effect.options;
   const slot = setting.scope.nextSlot();
   return {
@@ -111,12 +114,16 @@ function describe({ pass, setting, last }: Branch, effect: Effect, continued: bo
     phase: phase === undefined ? undefined : pass.toLabel(phase),
     // A rehearsal must not replace what was paid for.
     slot: effect.simulated ? undefined : slot,
-    follows: last?.key,
+    lineage,
+    follows: heard.last,
+    joins: heard.joinsOf(key),
     child: setting.children.at(-1),
     role: setting.role?.name,
+    rights: setting.role?.board,
     workspace: effect.files?.workspace.name,
     from: effect.files?.workspace.state,
     simulated: effect.simulated || undefined,
+    once: effect.options.once || undefined,
     continued: continued || undefined,
   };
 }

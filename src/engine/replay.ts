@@ -1,5 +1,5 @@
 import type { RunEvent, StepInfo } from '../core/events.ts';
-import type { History, StepRecord } from '../core/history.ts';
+import { type History, mayHaveWritten, type StepRecord } from '../core/history.ts';
 import type { Effect } from './effect.ts';
 
 export type RunReason = 'new' | 'unfinished' | 'retry' | 'redo' | 'replaced' | 'stale';
@@ -47,8 +47,9 @@ export class Replay {
   reuse(record: StepRecord, info: StepInfo): void {
     this.#reused ??= { type: 'steps.reused', keys: [] };
     this.#reused.keys.push(record.key);
-    const { slot, label, phase, from } = record.info;
-    if (info.slot !== slot || info.label !== label || info.phase !== phase || info.from !== from)
+    const { slot, label, phase, from, lineage, follows, joins } = record.info;
+    const isRewired = info.lineage !== lineage || info.follows !== follows || String(info.joins) !== String(joins);
+    if (info.slot !== slot || info.label !== label || info.phase !== phase || info.from !== from || isRewired)
       (this.#reused.moved ??= {})[record.key] = info;
   }
 
@@ -68,10 +69,14 @@ export class Replay {
     this.#writes.set(workspace, advance(this.#writes.get(workspace) ?? { seq: 0, bornPass: 0 }, record));
   }
 
-  /** If the step in its slot was asked for too, that one was inserted before it and replaced nothing. */
+  /**
+   * If the step in its slot was asked for too, that one was inserted before it and replaced nothing. One that changed
+   * no file has undone nothing, and counts only once a pass has come to its end with it.
+   */
   #isReplaced(record: StepRecord): boolean {
     const successor = this.#history.successorOf(record);
-    return successor !== undefined && successor.bornPass < this.#history.pass && !this.#asked.has(successor);
+    if (!successor || successor.bornPass === this.#history.pass || this.#asked.has(successor)) return false;
+    return mayHaveWritten(successor);
   }
 
   #changesSince(record: StepRecord) {

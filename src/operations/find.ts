@@ -64,8 +64,7 @@ export function findStep(run: Run, history: History, reference: string, among = 
 }
 
 /** The history as an onlooker must read it: events cannot say that their writer has died. */
-export function observe({ journal, run }: Found): History {
-  const history = journal.history(run);
+export function observe({ journal, run }: Found, history = journal.history(run)): History {
   if (run.owner) history.status = 'running';
   else if (history.status === 'running' && !journal.run(run.id)?.owner) history.status = 'interrupted';
   return history;

@@ -1,5 +1,6 @@
 import { diff } from './changes.ts';
 import { boardRead, boardSummary, boardUpdate, boardWrite } from './board.ts';
+import { candidateList, candidateScore, candidateSelect } from './candidates.ts';
 import { cancel, wait } from './control.ts';
 import { answer, approve, reconcile, reject, signal } from './decisions.ts';
 import { doctor } from './doctor.ts';
@@ -12,6 +13,7 @@ import { logs } from './logs.ts';
 import { audit, graph, report } from './reports.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
+import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology.ts';
 import { gc, stateCheck } from './upkeep.ts';
 
 /** Everything that a user can do. */
@@ -39,6 +41,13 @@ export const operations = {
   boardWrite,
   boardUpdate,
   boardSummary,
+  topologyList,
+  topologyShow,
+  topologyValidate,
+  topologyApply,
+  candidateList,
+  candidateScore,
+  candidateSelect,
   list,
   validate,
   convert,

@@ -32,13 +32,17 @@ export const steps = operation({
   fields: {
     run: RUN_FIELD,
     status: { type: 'string', enum: STEP_STATUSES, description: 'Only the steps with this status.' },
+    phase: { type: 'string', description: 'Only those of this phase, or with an empty text those of none.' },
+    kind: { type: 'string', description: 'Only those of this kind, such as agent or exec.' },
     all: { type: 'boolean', description: 'Also those that the workflow no longer asks for.' },
   },
   positional: ['run'],
   required: ['run'],
-  async handle({ run, status: wanted, all }, { store }): Promise<StepView[]> {
+  async handle({ run, status: wanted, phase, kind, all }, { store }): Promise<StepView[]> {
     const history = observe(await findRun(store, run));
-    const views = (all ? [...history.steps.values()] : currentSteps(history)).map((step) => viewStep(step, history));
+    const views = (all ? [...history.steps.values()] : currentSteps(history))
+      .filter(({ info }) => (kind ?? info.kind) === info.kind && (phase === undefined || phase === (info.phase ?? '')))
+      .map((step) => viewStep(step, history));
     return wanted ? views.filter((view) => view.status === wanted) : views;
   },
 });

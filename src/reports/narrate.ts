@@ -4,6 +4,8 @@ import type { History } from '../core/history.ts';
 import { excerpt, plural } from '../core/text.ts';
 import type { Usage } from '../core/usage.ts';
 
+export const SIMULATED = 'Simulated: the answers came from the mock agent, not from a model.';
+
 const VERBS = { start: 'started', resume: 'resumed', continue: 'continued' };
 
 /** One line on an event that `history` has already seen, or nothing if it is bookkeeping. */
@@ -31,7 +33,10 @@ export function narrate(event: StoredEvent, history: History): string | undefine
       return event.denied && `denied  ${label}: ${event.denied.tool} ${event.denied.input ?? ''}`.trimEnd();
     case 'attempt.failed':
       return `retry   ${label}: ${excerpt(event.error.message, 300)}`;
+    case 'run.forked':
+      return `forked from run ${event.fork.run}`;
     case 'step.finished': {
+      if (event.reusedFrom) return `reused  ${label} (from run ${event.reusedFrom})`;
       if (event.error) return `failed  ${label}: ${excerpt(event.error.message, 300)}`;
       const facts = [
         formatDuration(event.ms),

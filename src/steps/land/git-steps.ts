@@ -1,5 +1,6 @@
 import { CairnError } from '../../core/errors.ts';
 import type { Branch } from '../../engine/branch.ts';
+import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { toState } from '../../workspace/checkout.ts';
 import {
@@ -54,7 +55,8 @@ export function mergeStep(branch: Branch, into: string, parcels: Parcel[]): Prom
     isStale: (since) => since.source,
     async run(): Promise<Omit<Merged, 'key'>> {
       const { repository, refs } = await homeOf(branch.pass);
-      const head = await headOf(repository, into);
+      const target = targetOf(branch.pass, into);
+      const head = await headOf(repository, target);
       const startOn = async (tree: string): Promise<Start> => {
         const base = toState(await repository.scaffold(tree, [head], `Merged onto ${into}`), tree);
         await refs.pin(base, 'A merge');
@@ -63,7 +65,7 @@ export function mergeStep(branch: Branch, into: string, parcels: Parcel[]): Prom
       let tree = (await repository.resolve(`${head}^{tree}`))!;
       const parts: Part[] = [];
       for (const parcel of parcels) {
-        const part = await lay(repository, into, head, tree, parcel, startOn);
+        const part = await lay(repository, target, head, tree, parcel, startOn);
         const isAlone = parts.every(({ outcome }) => outcome !== 'merged');
         if (part.outcome === 'merged') ({ tree } = part);
         parts.push(isAlone || part.outcome === 'merged' ? part : { outcome: 'later' });
@@ -88,6 +90,7 @@ export function moveStep(
     kind: 'land',
     identity: [into, head, landing.map(({ parcel, tree }) => [parcel.id, tree])],
     title: `land ${namesOf(parcels)}`,
+    request: { into, check },
     options: {},
     external: true,
     files: { workspace: projectOf(branch.setting.workspace), readOnly: false },
@@ -112,10 +115,18 @@ export function moveStep(
           ),
         );
       }
+      if (pass.history.options.keepsBranches) return commits;
       // If a crash came just after the move, this finds the branch moved, and the next merge finds the parcels there.
-      return (await repository.inTurn(() => advance(repository, into, head, commits.at(-1)!))) ? commits : null;
+      return (await repository.inTurn(() => advance(repository, targetOf(pass, into), head, commits.at(-1)!)))
+        ? commits
+        : null;
     },
   });
+}
+
+/** A fork is an experiment, and moves no branch but its own. */
+function targetOf({ history }: Pass, into: string): string {
+  return history.fork?.branch ?? into;
 }
 
 async function lay(
@@ -127,7 +138,7 @@ async function lay(
   startOn: (tree: string) => Promise<Start>,
 ): Promise<Part> {
   const [landed, merged] = await Promise.all([
-    landedCommit(repository, head, parcel.id),
+    landedCommit(repository, [head], parcel.id),
     merge(repository, onto, parcel),
   ]);
   if (landed) return { outcome: 'present', ...landed };

@@ -1,0 +1,52 @@
+import type { StoredEvent } from '../core/events.ts';
+import { type Records, recordsOf } from '../core/findings.ts';
+import { History, type StepRecord } from '../core/history.ts';
+import { fromJsonText } from '../core/result.ts';
+import type { Journal, Run } from '../journal/journal.ts';
+
+type StepEvent = Extract<StoredEvent, { key: string }>;
+
+/** One reading of a run's journal: its history, and what a history forgets when a step runs anew. */
+export class RunRecord {
+  readonly runId: string;
+  readonly history = new History();
+  /** The denials, refused answers, failures and decisions of all passes, each with the step as it then was. */
+  readonly incidents: { event: StepEvent; step: StepRecord }[] = [];
+  readonly #journal: Journal;
+  readonly #requests = new Map<string, number>();
+
+  /** `onEvent` hears each event once the history has. */
+  constructor(journal: Journal, run: Run, onEvent?: (event: StoredEvent, history: History) => void) {
+    this.runId = run.id;
+    this.#journal = journal;
+    for (const event of journal.events(run)) {
+      this.history.apply(event);
+      onEvent?.(event, this.history);
+      if (event.type === 'step.asked') this.#requests.set(event.key, event.seq);
+      if (!('key' in event) || !isIncident(event)) continue;
+      const step = this.history.step(event.key);
+      this.incidents.push({ event, step: { ...step, wait: step.wait && { ...step.wait } } });
+    }
+  }
+
+  records<Kind extends keyof Records>(kind: Kind) {
+    return recordsOf(kind, this.history, (seq) => this.#journal.value(seq));
+  }
+
+  requestOf({ key }: StepRecord): Record<string, unknown> {
+    const seq = this.#requests.get(key);
+    return Object(seq && fromJsonText(this.#journal.value(seq)));
+  }
+
+  resultOf({ result }: StepRecord): unknown {
+    return result && fromJsonText(this.#journal.value(result.seq));
+  }
+
+  labelOf(key: string): string {
+    return this.history.steps.get(key)?.info.label ?? key;
+  }
+}
+
+function isIncident(event: StepEvent): boolean {
+  return event.type === 'wait.settled' || Boolean('denied' in event ? event.denied : 'error' in event && event.error);
+}
