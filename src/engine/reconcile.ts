@@ -9,14 +9,18 @@ import { waitOn } from './wait.ts';
 export async function reconcile(task: Task): Promise<{ value: unknown } | undefined> {
   const { pass, key, effect } = task;
   const { attempts = 0, lastSuccessSeq } = pass.history.steps.get(key) ?? {};
-  if (attempts === 0) return undefined;
+  // Its arguments may differ from the original's, so a fork cannot tell by the key whether it would be a repeat.
+  const { fork } = pass.history;
+  if (attempts === 0 && !lastSuccessSeq && !fork?.afterOnce) return undefined;
 
   const decision = await waitOn(task, {
     kind: 'reconcile',
     about: attempts,
     proposal: lastSuccessSeq
       ? 'It has run before, and what it depends on may have changed since. Does its result stand?'
-      : 'It started and has no good result on record. Did it take effect?',
+      : attempts === 0
+        ? `Run ${fork!.run}, which this is a fork of, may have done it already. Is it done, or is it to run?`
+        : 'It started and has no good result on record. Did it take effect?',
     choices: ['done', 'retry'],
     schema: lastSuccessSeq ? null : (effect.resultSchema ?? null),
   });

@@ -16,6 +16,7 @@ export const MIGRATIONS: readonly string[] = [
      value TEXT
    );
    CREATE INDEX events_of_run ON events (run);
+   CREATE INDEX cached_answers ON events (data ->> 'cacheKey') WHERE instr(data, '"cacheKey":');
    CREATE TABLE board_changes (
      seq INTEGER NOT NULL,
      id TEXT NOT NULL,

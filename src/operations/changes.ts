@@ -4,9 +4,10 @@ import { CairnError } from '../core/errors.ts';
 import type { History } from '../core/history.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { currentSteps } from '../reports/step-view.ts';
+import { FORK_FOLDER, forkPaths } from '../steps/worktree/fork.ts';
 import type { Change } from '../steps/worktree/index.ts';
-import { Checkout } from '../workspace/checkout.ts';
-import { landedCommit } from '../workspace/merge.ts';
+import { Checkout, partsOf } from '../workspace/checkout.ts';
+import { FORK_BRANCHES, landedCommit } from '../workspace/merge.ts';
 import { Repository } from '../workspace/repository.ts';
 import { RunRefs } from '../workspace/run-refs.ts';
 import type { Store } from './context.ts';
@@ -21,7 +22,7 @@ export const diff = operation({
   async handle({ run: reference, change: wanted }, { store }) {
     const found = await findRun(store, reference);
     const history = observe(found);
-    const all = changesOf(found, history);
+    const all = [...changesOf(found, history), ...(await forkChange(found, history, store))];
     const changes = all.filter(({ name }) => wanted === undefined || name === wanted);
     if (wanted !== undefined && changes.length === 0) {
       throw new CairnError('UNKNOWN_STEP', `Run ${found.run.id} has no change "${wanted}".`, {
@@ -35,7 +36,7 @@ export const diff = operation({
     const repository = await repositoryOf(history, store);
     const shown = [];
     for (const change of changes) {
-      const landed = await landedCommit(repository, '--branches', change.commit);
+      const landed = await landedCommit(repository, branchesOf(history), change.commit);
       shown.push({
         ...change,
         landedAs: landed?.commit ?? null,
@@ -50,8 +51,10 @@ export const diff = operation({
 export async function clearAway(found: Found, store: Store): Promise<string[]> {
   const runDir = found.journal.dirOf(found.run);
   const history = observe(found);
-  if (![...history.steps.values()].some(({ info, lastSuccessSeq }) => info.kind === 'worktree' && lastSuccessSeq))
+  const { fork, steps } = history;
+  if (!fork && ![...steps.values()].some(({ info, lastSuccessSeq }) => info.kind === 'worktree' && lastSuccessSeq))
     return [];
+  await forkChange(found, history, store);
   const repository = await repositoryOf(history, store);
   const refs = new RunRefs(repository, found.run);
 
@@ -60,18 +63,50 @@ export async function clearAway(found: Found, store: Store): Promise<string[]> {
     if (!existsSync(join(folder, name, '.git'))) continue;
     const checkout = new Checkout(repository, join(folder, name), join(runDir, 'scratch'));
     await checkout.reopen();
-    await refs.keep(`${name}-left`, await checkout.capture(), 'Left in a worktree');
+    if (name !== FORK_FOLDER) await refs.keep(`${name}-left`, await checkout.capture(), 'Left in a worktree');
     await checkout.remove();
   }
 
   const kept: string[] = [];
   for (const { ref, commit } of await refs.list()) {
     const isSpent =
-      ref === refs.states ? history.status === 'succeeded' : await landedCommit(repository, '--branches', commit);
+      ref === refs.states
+        ? history.status === 'succeeded'
+        : await landedCommit(repository, branchesOf(history), commit);
     if (isSpent) await repository.run(['update-ref', '-d', ref], { locks: true });
     else kept.push(ref);
   }
+  const branch = fork && `refs/heads/${fork.branch}`;
+  const head = branch && (await repository.resolve(branch));
+  if (head && head === partsOf(fork.start).head) await repository.run(['update-ref', '-d', branch], { locks: true });
+  else if (head) kept.push(branch);
   return kept;
+}
+
+/** All that a fork has done so far, which this puts on a ref. */
+async function forkChange({ journal, run }: Found, history: History, store: Store): Promise<Omit<Change, 'value'>[]> {
+  const { fork } = history;
+  const runDir = journal.dirOf(run);
+  if (!fork || !existsSync(forkPaths(runDir, fork).marker)) return [];
+  const repository = await repositoryOf(history, store);
+  const checkout = new Checkout(repository, forkPaths(runDir, fork).top, join(runDir, 'scratch'));
+  await checkout.repair();
+  const state = await checkout.capture();
+  const { base, branch } = fork;
+  const files = await repository.changedPaths(base, partsOf(state).tree);
+  if (files.length === 0) return [];
+  const refs = new RunRefs(repository, run);
+  const commit = await refs.keep(FORK_FOLDER, state, `Fork ${run.id} of ${fork.run}`);
+  return [{ name: FORK_FOLDER, commit, files, base, ref: refs.change(FORK_FOLDER), branch }];
+}
+
+/** Where a run's changes can have landed. What a fork lands is nothing to any other run. */
+function branchesOf({ fork }: History): string[] {
+  return [
+    `--exclude=${FORK_BRANCHES}*`,
+    '--branches',
+    ...(fork ? ['--ignore-missing', `refs/heads/${fork.branch}`] : []),
+  ];
 }
 
 function changesOf({ journal }: Found, history: History): Omit<Change, 'value'>[] {
@@ -79,6 +114,6 @@ function changesOf({ journal }: Found, history: History): Omit<Change, 'value'>[
   return steps.map(({ result }): Change => JSON.parse(journal.value(result!.seq)!)).filter(({ ref }) => ref !== null);
 }
 
-function repositoryOf({ options }: History, { root, env }: Store): Promise<Repository> {
+export function repositoryOf({ options }: History, { root, env }: Store): Promise<Repository> {
   return Repository.find(resolve(root, options.cwd ?? '.'), env);
 }

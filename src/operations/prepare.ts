@@ -4,13 +4,16 @@ import type { Workspace } from '../engine/effect.ts';
 import type { Pass } from '../engine/pass.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 
-const PROJECT = '';
+export const PROJECT = '';
 const FILES_NAMED = 5;
 
 /** Gives a pass the project as its workspace, and says first what a person should know. */
-export async function prepare(pass: Pass, notices: string[]): Promise<Workspace> {
+export async function prepare(pass: Pass, notices: string[], isDedicated = false): Promise<Workspace> {
   const { project, history, scratchDir } = pass;
-  const dir = resolve(project.root, history.options.cwd ?? '.');
+  const fork = history.fork && (await (await import('../steps/worktree/fork.ts')).openFork(pass, history.fork));
+  const dir = fork?.dir ?? resolve(project.root, history.options.cwd ?? '.');
+  // Else the workflow's own code would read and write the project.
+  if (fork && isDedicated && !pass.preview) process.chdir(dir);
   let opening: Promise<Snapshots> | undefined;
   const snapshots = () =>
     (opening ??= import('../workspace/snapshots.ts').then(
@@ -24,7 +27,22 @@ export async function prepare(pass: Pass, notices: string[]): Promise<Workspace>
     const changed = (await (await snapshots()).changedSince(lastTree)).filter((file) => !sources.includes(file));
     if (changed.length > 0) pass.notice(describeEdits(changed));
   }
-  return { name: PROJECT, dir, snapshot: async () => (await snapshots()).take() };
+  const snapshot = async () => (await snapshots()).state();
+  let firstLook: Promise<void> | undefined;
+  return {
+    name: PROJECT,
+    dir,
+    snapshot,
+    async ready(task) {
+      await fork?.ready?.(task);
+      const { external, simulated, files } = task.effect;
+      if (!external || simulated) return;
+      // A step that may write looks anyway. Without this, a pass of readers would leave a fork no files to start from.
+      await (firstLook ??= files!.readOnly
+        ? snapshot().then((saw) => void (saw && task.note({ saw })))
+        : Promise.resolve());
+    },
+  };
 }
 
 function describeEdits(files: string[]): string {

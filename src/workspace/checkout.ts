@@ -62,11 +62,21 @@ export class Checkout {
     await this.#git(['read-tree', '-u', '--reset', '--no-recurse-submodules', 'HEAD']);
   }
 
+  /** Puts it on a new branch, where it stands. */
+  async attach(branch: string): Promise<void> {
+    await this.#git(['update-ref', `refs/heads/${branch}`, 'HEAD'], true);
+    await this.#git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`], true);
+  }
+
   /** Takes it up after a crash, perhaps in a project that has moved. */
   async reopen(): Promise<void> {
-    await this.#repository.inTurn(() => this.#repository.run(['worktree', 'repair', this.dir], { locks: true }));
+    await this.repair();
     // Its steps were killed, and no other git works here.
     for (const lock of ['index.lock', 'HEAD.lock']) rmSync(join(this.#adminDir(), lock), { force: true });
+  }
+
+  async repair(): Promise<void> {
+    await this.#repository.inTurn(() => this.#repository.run(['worktree', 'repair', this.dir], { locks: true }));
   }
 
   /** Never prunes: that would take with it any worktree whose folder is out of sight for a moment. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 export type FileHashes = Record<string, string | null>;
@@ -19,20 +19,27 @@ export function changedFiles(root: string, hashes: FileHashes): string[] {
 }
 
 /** The SHA-256 of a file's exact bytes, or of all the files in a folder. `null` if there is no such thing. */
-function hashPath(path: string): string | null {
+function hashPath(path: string, isInside = false): string | null {
+  // Following a link inside a folder could lead in a circle.
+  if (isInside && lstatSync(path).isSymbolicLink()) return readlinkSync(path);
   const stat = statSync(path, { throwIfNoEntry: false });
   if (stat?.isDirectory()) {
     const names = readdirSync(path).filter((name) => name !== '.git' && name !== '.cairn');
     return createHash('sha256')
-      .update(JSON.stringify(hashFiles(path, names.sort())))
+      .update(JSON.stringify(names.sort().map((name) => [name, hashPath(resolve(path, name), true)])))
       .digest('hex');
   }
-  if (!stat?.isFile()) return null;
+  return fingerprintOf(path, stat)?.hash ?? null;
+}
+
+/** A file's hash, and a stamp that changes with every write. */
+export function fingerprintOf(path: string, stat = statSync(path, { throwIfNoEntry: false })) {
+  if (!stat?.isFile()) return undefined;
   const stamp = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
-  if (known.get(path)?.stamp === stamp) return known.get(path)!.hash;
-  const hash = hashBytes(path, stat.size);
-  if (Date.now() - stat.ctimeMs > SETTLED_MS) known.set(path, { stamp, hash });
-  return hash;
+  if (known.get(path)?.stamp === stamp) return known.get(path);
+  const fingerprint = { stamp, hash: hashBytes(path, stat.size) };
+  if (Date.now() - stat.ctimeMs > SETTLED_MS) known.set(path, fingerprint);
+  return fingerprint;
 }
 
 function hashBytes(file: string, size: number): string {

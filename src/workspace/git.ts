@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { CairnError } from '../core/errors.ts';
 import { runProcess } from '../process/run.ts';
+import { explainStartError } from '../process/start-errors.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -23,12 +24,15 @@ const LOCK_TRIES = 30;
 /** The last three come of meeting a worktree that another git is making or removing. */
 const CONTENTION =
   /\.lock'|failed to read .*commondir|Invalid path .*worktrees|could not create directory of .*worktrees/;
+/** These start no hook, filter or fetch, and end at once. Supervising one would cost more than it does. */
+const BRIEF = new Set(['rev-parse', 'commit-tree', 'var', 'branch', 'check-ignore', 'for-each-ref']);
 const LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/;
 
 export async function git(args: string[], options: GitOptions): Promise<{ stdout: string; exitCode: number }> {
   const { accept = [0], locks } = options;
+  const run = locks || BRIEF.has(args[0]!) ? runDirectly : runSupervised;
   for (let tries = 1; ; tries++) {
-    const { exitCode, stdout, stderr } = await (locks ? runDetached : runSupervised)(args, {
+    const { exitCode, stdout, stderr } = await run(args, {
       ...options,
       env: { ...options.env, LC_ALL: 'C' },
     });
@@ -64,7 +68,7 @@ async function runSupervised(args: string[], { cwd, env, stdin }: GitOptions) {
   return { exitCode, stdout, stderr };
 }
 
-async function runDetached(args: string[], { cwd, env }: GitOptions) {
+async function runDirectly(args: string[], { cwd, env, stdin }: GitOptions) {
   // A hook could take any time, or leave a process behind.
   const quiet = ['-c', 'core.hooksPath=/dev/null', '-c', 'maintenance.auto=false', '-c', 'gc.auto=0'];
   const child = spawn('git', [...quiet, ...args], {
@@ -72,8 +76,12 @@ async function runDetached(args: string[], { cwd, env }: GitOptions) {
     env,
     detached: true,
     windowsHide: true,
-    stdio: ['ignore', 'pipe', 'pipe'],
   });
-  const [stdout, stderr, [exitCode]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  // A git that has failed reads no more, and its exit code tells.
+  child.stdin.on('error', () => {}).end(stdin);
+  const exited = once(child, 'exit').catch((error) => {
+    throw explainStartError(error, { command: 'git', args, cwd, env });
+  });
+  const [stdout, stderr, [exitCode]] = await Promise.all([text(child.stdout), text(child.stderr), exited]);
   return { exitCode: exitCode as number | null, stdout, stderr };
 }

@@ -7,9 +7,10 @@ export interface Patch {
 }
 
 export const UNVERIFIED = 'none (unverified)';
+export const FORK_BRANCHES = 'cairn/fork/';
 
 /** The commit within `revisions` whose trailer says that it landed `change`. */
-export async function landedCommit(repository: Repository, revisions: string, change: string) {
+export async function landedCommit(repository: Repository, revisions: string[], change: string) {
   const format = '--format=%H %(trailers:key=Cairn-Check,valueonly)';
   const found = await repository.read([
     'log',
@@ -17,7 +18,7 @@ export async function landedCommit(repository: Repository, revisions: string, ch
     '--no-show-signature',
     format,
     `--grep=^Cairn-Change: ${change}$`,
-    revisions,
+    ...revisions,
     `^${change}`,
   ]);
   return found ? { commit: found.split(' ')[0]!, verified: !found.includes(UNVERIFIED) } : undefined;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CairnError, hasCode } from '../core/errors.ts';
 import { digest } from '../core/key.ts';
@@ -90,6 +91,17 @@ export class Repository {
   /** A commit for Cairn's own use. The same content always gives the same one. */
   scaffold(tree: string, parents: string[], message: string): Promise<string> {
     return this.#commitTree(tree, parents, message, { ...CAIRN, ...FIXED_DATE });
+  }
+
+  /** Gives a commit of a snapshot that was kept in `objectDir`, outside the repository, and copies its files in. */
+  async adopt(state: string, objectDir: string): Promise<string> {
+    const [head = '', tree = ''] = state.split(':');
+    const outside = existsSync(objectDir) && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectDir) };
+    const commit = await this.#commitTree(tree, [head], 'A fork', { ...CAIRN, ...FIXED_DATE, ...outside });
+    const packs = await this.read(['rev-parse', '--git-path', 'objects/pack/pack']);
+    const stdin = `${commit}\n^${head}\n`;
+    await this.run(['pack-objects', '--quiet', '--revs', packs], { stdin, env: { ...this.env, ...outside } });
+    return commit;
   }
 
   async setRef(ref: string, commit: string): Promise<void> {

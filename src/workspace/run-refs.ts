@@ -6,6 +6,8 @@ export class RunRefs {
   readonly prefix: string;
   readonly #repository: Repository;
   readonly #pinned = new Set<State>();
+  /** Where this process last put `states`. Only a run's owner moves it. */
+  #lastPin: string | undefined;
 
   /** A run's id can be used again after `cairn gc`, or in another store, and its time of birth tells those apart. */
   constructor(repository: Repository, { id, createdAt }: { id: string; createdAt: number }) {
@@ -35,15 +37,25 @@ export class RunRefs {
     return [...lines.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = '', commit = '']) => ({ ref, commit }));
   }
 
+  /** Holds on to `commit` and to all that another run keeps, however long that one lasts. */
+  async inherit(other: RunRefs, commit: string): Promise<void> {
+    const parents = new Set([commit, ...(await other.list()).map((ref) => ref.commit)]);
+    const holder = await this.#repository.scaffold(`${commit}^{tree}`, [...parents], 'Inherited');
+    await this.#repository.setRef(this.states, holder);
+  }
+
+  async dropStates(): Promise<void> {
+    await this.#repository.run(['update-ref', '-d', this.states], { locks: true });
+  }
+
   async pin(state: State, reason: string): Promise<void> {
     if (this.#pinned.has(state)) return;
     const { head, tree } = partsOf(state);
     await this.#repository.inTurn(async () => {
-      const previous = await this.#repository.resolve(this.states);
-      await this.#repository.setRef(
-        this.states,
-        await this.#repository.scaffold(tree, previous ? [head, previous] : [head], reason),
-      );
+      const previous = this.#lastPin ?? (await this.#repository.resolve(this.states));
+      const pin = await this.#repository.scaffold(tree, previous ? [head, previous] : [head], reason);
+      await this.#repository.setRef(this.states, pin);
+      this.#lastPin = pin;
     });
     this.#pinned.add(state);
   }

@@ -1,5 +1,5 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, fstatSync, readlinkSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import { git, type GitOptions, withoutLocation } from './git.ts';
 
 export interface SnapshotSetup {
@@ -27,6 +27,12 @@ export class Snapshots {
     return this.takeOrThrow().catch(() => null);
   }
 
+  /** The same, as `head:tree`. Before the first commit the head is empty. */
+  async state(): Promise<string | null> {
+    const [tree, head] = await Promise.all([this.take(), this.#head().catch(() => '')]);
+    return tree && `${head}:${tree}`;
+  }
+
   takeOrThrow(): Promise<string | null> {
     const next = (this.#next ??= this.#last.then(() => {
       this.#next = undefined;
@@ -43,7 +49,8 @@ export class Snapshots {
     this.#tree = tree;
   }
 
-  async changedSince(tree: string): Promise<string[]> {
+  async changedSince(state: string): Promise<string[]> {
+    const tree = state.split(':').at(-1)!;
     const now = await this.take();
     if (now === null || now === tree) return [];
     const repository = { ...(await this.#repository)!, accept: [0, 128] };
@@ -51,14 +58,22 @@ export class Snapshots {
     return stdout.split('\0').filter(Boolean);
   }
 
+  async #head(): Promise<string> {
+    const repository = await (this.#repository ??= this.#find());
+    return repository ? (await git(['rev-parse', '--verify', 'HEAD'], repository)).stdout : '';
+  }
+
   async #write(): Promise<string | null> {
     const repository = await (this.#repository ??= this.#find());
     if (!repository) return null;
     const settings = ['-c', 'core.safecrlf=false', '-c', 'core.splitIndex=false', '-c', 'core.looseCompression=1'];
-    const added = await git([...settings, 'add', '--all', '--verbose', '--ignore-errors'], {
-      ...repository,
-      accept: [0, 1],
-    });
+    const added = await git(
+      [...settings, 'add', '--all', '--verbose', '--ignore-errors', '--', '.', ...ownLogs(repository.cwd)],
+      {
+        ...repository,
+        accept: [0, 1],
+      },
+    );
     if (added.stdout !== '' || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
     return this.#tree;
   }
@@ -67,13 +82,11 @@ export class Snapshots {
     const { dir, objectDir, scratchDir } = this.#setup;
     const env = withoutLocation(this.#setup.env);
     const here = { cwd: dir, env, accept: [0, 1, 128] };
-    const [paths, ignored] = await Promise.all([
-      git(['rev-parse', '--show-cdup', '--git-path', 'index', '--git-path', 'objects'], here),
-      git(['check-ignore', '--quiet', '--no-index', dir], here),
-    ]);
+    const paths = await git(['rev-parse', '--show-cdup', '--git-path', 'index', '--git-path', 'objects'], here);
     const [up = '', userIndex = '', userObjects = ''] = paths.stdout.split('\n');
+    if (paths.exitCode !== 0) return undefined;
     // Git sees no change inside a folder that it ignores.
-    if (paths.exitCode !== 0 || (up !== '' && ignored.exitCode === 0)) return undefined;
+    if (up !== '' && (await git(['check-ignore', '--quiet', '--no-index', dir], here)).exitCode === 0) return undefined;
 
     for (const folder of [objectDir ?? scratchDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     const index = join(mkdtempSync(join(scratchDir, 'git-')), 'index');
@@ -83,4 +96,12 @@ export class Snapshots {
     const objects = objectDir && { GIT_OBJECT_DIRECTORY: objectDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
     return { cwd: resolve(dir, up), env: { ...env, ...objects, GIT_INDEX_FILE: index } };
   }
+}
+
+/** With `cairn run ... > run.log`, Cairn's own progress would pass for the edits of whichever step is running. */
+function ownLogs(top: string): string[] {
+  const files = [1, 2]
+    .filter((fd) => process.platform === 'linux' && fstatSync(fd).isFile())
+    .map((fd) => readlinkSync(`/proc/self/fd/${fd}`));
+  return files.filter((file) => file.startsWith(`${top}/`)).map((file) => `:(exclude,literal)${relative(top, file)}`);
 }

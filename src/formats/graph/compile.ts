@@ -9,7 +9,7 @@ import type { Node, Plan, PlannedAction } from './plan.ts';
 import { type Locate, placesIn } from './positions.ts';
 import { explain, type Report } from './problems.ts';
 import { type ReadStep, readStep } from './read-step.ts';
-import { References, type Standpoint } from './references.ts';
+import { type Outer, References, type Standpoint } from './references.ts';
 import { CHECK_SCHEMAS, graphSchema, STEP_SCHEMAS } from './schema.ts';
 import { keepFitting } from './shape.ts';
 import { expression, hasExpression, isOneExpression, type Template } from './templates.ts';
@@ -30,13 +30,13 @@ class Compiler {
   readonly #calls = new Map<string, PlannedCall>();
   readonly #children = new Map<string, Path>();
 
-  constructor(data: Record<string, unknown>, context: TranslationContext, locate: Locate) {
+  constructor(data: Record<string, unknown>, context: TranslationContext, locate: Locate, outer?: Outer) {
     this.#context = context;
     this.#locate = locate;
     // Keys that begin with x- are a place for anchors.
     const known = Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith('x-')));
     this.#graph = keepFitting<Graph>(graphSchema, known, context.report);
-    this.#references = new References(this.#graph, this.#byId);
+    this.#references = new References(this.#graph, this.#byId, outer);
   }
 
   compile(): Plan {
@@ -103,7 +103,7 @@ class Compiler {
       const ms = Number(node.action.step[field]);
       if (ms > 0) report([field], `With no unit this is ${ms}ms. For seconds, write ${ms}s.`, { severity: 'warning' });
     }
-    if (control.check === undefined) return;
+    if (control.check === undefined || (node.action.kind.checksFirst && typeof control.check === 'string')) return;
 
     const reportCheck = this.#reportAt([...path, 'check']);
     const given = typeof control.check === 'string' ? { agent: control.check } : control.check;
@@ -142,12 +142,30 @@ class Compiler {
     for (const variable of action.variables) standpoint.reading.variables.add(variable);
   }
 
-  #preparation(path: Path, { node, report }: Standpoint, included: Map<unknown, object>): Preparation {
+  #compileBlock(block: object, path: Path, standpoint: Standpoint): Plan {
+    const { defaults, mcp } = this.#graph;
+    const plan = new Compiler(
+      { ...block, defaults, mcp },
+      { ...this.#context, report: standpoint.report },
+      (rest, pointer) => this.#locate([...path, ...rest], pointer),
+      { references: this.#references, standpoint },
+    ).compile();
+    const isCertain = standpoint.node!.control.if === undefined;
+    for (const [index, call] of plan.calls.entries())
+      this.#calls.set(`${path} ${index}`, isCertain ? call : { ...call, certain: false });
+    for (const [reference, at] of plan.children) this.#children.set(reference, [...path, ...at]);
+    return plan;
+  }
+
+  #preparation(path: Path, standpoint: Standpoint, included: Map<unknown, object>): Preparation {
+    const { node, report } = standpoint;
     const { file, files } = this.#context;
     return {
       ...this.#context,
       graph: this.#graph,
+      control: node!.control,
       report,
+      compileBlock: (block) => this.#compileBlock(block, path, standpoint),
       include(field, name) {
         const source = resolve(dirname(file), name);
         try {

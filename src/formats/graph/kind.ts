@@ -2,7 +2,8 @@ import type { z } from 'zod';
 import type { Pass } from '../../engine/pass.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import type { Accepted } from './envelope.ts';
-import type { Graph, LoadContext } from './model.ts';
+import type { Control, Graph, LoadContext } from './model.ts';
+import type { Plan } from './plan.ts';
 import type { Report } from './problems.ts';
 import { asText } from './templates.ts';
 
@@ -15,6 +16,10 @@ export interface Kind<Fields extends z.ZodRawShape = z.ZodRawShape, Step = z.out
   gives?: readonly string[];
   /** It only waits, and so holds no place under `concurrency` and does not keep a failed graph open. */
   waits?: boolean;
+  /** It runs steps of its own, and leaves the places under `concurrency` to them. */
+  nests?: boolean;
+  /** Its `check` and `confirm` come before its effect, so it sees to them itself. */
+  checksFirst?: boolean;
   /** At load: reports what the fields cannot, and gives the fields that it has filled in. */
   prepare?(step: Step, context: Preparation): Partial<Step> | void;
   /** Before a run's first step: throws if this one is bound to fail. Its expressions are not filled in. */
@@ -28,12 +33,15 @@ export interface Kind<Fields extends z.ZodRawShape = z.ZodRawShape, Step = z.out
 
 export interface Preparation extends LoadContext {
   graph: Omit<Graph, 'steps'>;
+  control: Partial<Control>;
   /** Paths start at the step. */
   report: Report;
   /** The text of a file beside the workflow, which is to be the value of `field`. */
   include(field: string, path: string): string;
   /** Has another workflow loaded before the run starts. */
   addChild(field: string, reference: string): void;
+  /** Checks steps that lie inside this one. They can read all that it can. */
+  compileBlock(block: Pick<Graph, 'outputs'> & { steps: unknown[] }): Plan;
   /** Has an agent looked for before the run starts. */
   planCall(options: Record<string, unknown>, certain: boolean): void;
 }
@@ -54,6 +62,10 @@ export interface StepContext {
   /** For a wait: aborts when what it is about has been sent back. */
   signal?: AbortSignal;
   aliases?: readonly string[];
+  runBlock(plan: Plan): Promise<unknown>;
+  /** For a kind that `checksFirst`. */
+  check?: () => Promise<boolean>;
+  confirms?: boolean;
 }
 
 export interface StepResult extends Accepted {

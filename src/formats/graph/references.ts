@@ -16,6 +16,12 @@ export interface Standpoint {
   report: Report;
 }
 
+/** For the steps of a block: the graph around it, and where in that it stands. */
+export interface Outer {
+  references: References;
+  standpoint: Standpoint;
+}
+
 const EVERYWHERE = ['inputs', 'steps', 'earlier', 'env', 'workflow'];
 const RESULT_FIELDS = ['output', 'status', 'error'];
 const MAX_SUGGESTIONS = 100;
@@ -32,10 +38,12 @@ export class References {
   readonly #graph: Partial<Graph>;
   readonly #nodes: Map<string, Node | undefined>;
   readonly #compiled = new Map<string, Expression>();
+  readonly #outer: Outer | undefined;
   #suggestions = 0;
 
   /** A step that is too broken to have a node is still known by its id. */
-  constructor(graph: Partial<Graph>, nodes: Map<string, Node | undefined>) {
+  constructor(graph: Partial<Graph>, nodes: Map<string, Node | undefined>, outer?: Outer) {
+    this.#outer = outer;
     this.#graph = graph;
     this.#nodes = nodes;
   }
@@ -66,12 +74,12 @@ export class References {
     return undefined;
   }
 
-  #follow(
-    [variable, name, field]: Reference,
-    { node, variables, reading }: Standpoint,
-    report: (message: string) => void,
-  ) {
+  #follow(reference: Reference, { node, variables, reading }: Standpoint, report: (message: string) => void): void {
+    const [variable, name, field] = reference;
     reading.variables.add(variable);
+    const isOwn =
+      variable === 'steps' ? this.#nodes.has(name!) : variable === 'earlier' || variables.includes(variable);
+    if (this.#outer && !isOwn) return this.#outer.references.#follow(reference, this.#outer.standpoint, report);
     if (!EVERYWHERE.includes(variable) && !variables.includes(variable))
       return report(`\`${variable}\` exists only in ${ONLY_IN[variable] ?? 'a step'}.`);
     if (variable === 'self' && name !== undefined) return checkField(node!, name, false, report);
@@ -84,6 +92,8 @@ export class References {
     if (!target) return;
     if (target === node) return report('A step cannot read itself through `steps`. Use `self` or `previous`.');
     reading.steps.add(target);
+    if (field === 'change' && target.control.isolation) return;
+    if (field === 'change') return report(`Step "${name}" has no change. Give it \`isolation: worktree\`.`);
     if (field !== undefined) checkField(target, field, target.control.forEach !== undefined, report);
   }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { count, map, mcpServer, text } from './fields.ts';
 import { AGENT_SETTINGS } from './kinds/agent.ts';
 import { KIND_NAMES, type KindName, KINDS } from './kinds/index.ts';
+import { roleSchema } from './kinds/roles.ts';
 
 const MAX_STEPS = 100_000;
 export const MAX_ROUNDS = 10_000;
@@ -60,6 +61,7 @@ export const graphSchema = z.strictObject({
   looseInputs: z.boolean().optional().describe('Undeclared inputs pass, and one that does not fit only warns.'),
   requiredEnv: z.array(text).optional().describe('Variables that must be set before any step starts.'),
   defaults: z.strictObject(AGENT_SETTINGS).optional().describe('Settings for every agent step.'),
+  roles: z.record(z.string(), roleSchema).optional().describe('Roles that steps can name.'),
   mcp: z.record(z.string(), mcpServer).optional().describe('MCP servers that steps can name.'),
   concurrency: count.optional().describe('How many of its steps work at once.'),
   steps: z.array(z.unknown()).min(1, 'It needs at least one step').max(MAX_STEPS),

@@ -12,7 +12,7 @@ export interface AgentOptions extends ProcessOptions {
   model?: string;
   effort?: string;
   schema?: Schema;
-  /** How often to ask again, with the exact error, for an answer that fails `schema`. */
+  /** How often to ask again, with the exact error, for an answer that fails `schema` or a check. */
   repairs?: number;
   /** Added to the agent's own system prompt. */
   system?: string;
@@ -21,6 +21,8 @@ export interface AgentOptions extends ProcessOptions {
   mcp?: Record<string, McpServer>;
   /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
   instructions?: boolean;
+  /** Reuses an earlier run's answer while the call and these files, given as globs, are the same. It is read-only. */
+  cache?: { files: readonly string[] };
   /** Runs it in a worktree of its own, and keeps its edits on a ref. To land them, use `worktree()`. */
   isolation?: 'worktree';
 }
@@ -36,6 +38,7 @@ export const AGENT_OPTIONS = [
   'skills',
   'mcp',
   'instructions',
+  'cache',
   'isolation',
 ];
 
@@ -60,10 +63,17 @@ export function checkAgentOptions(options: AgentOptions, config: Config): void {
     mcp,
   );
   expect((options.isolation ?? 'worktree') === 'worktree', 'isolation', '"worktree"', options.isolation);
+  expect(options.cache === undefined || isCache(options.cache), 'cache', '{ files: [globs] }', options.cache);
   if (using === undefined) return;
 
   const names = [using].flat();
   for (const name of names) checkAgentName(name, config);
   const kinds = new Set(names.map((name) => isSimulated(name, config)));
   expect(kinds.size === 1, 'using', 'at least one agent, and never the mock beside a real one', using);
+}
+
+function isCache(cache: unknown): boolean {
+  const { files, ...rest } = Object(cache);
+  const isList = Array.isArray(files) && files.every((glob) => typeof glob === 'string' && glob !== '');
+  return isList && files.some((glob) => !glob.startsWith('!')) && Object.keys(rest).length === 0;
 }

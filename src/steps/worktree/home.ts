@@ -3,12 +3,15 @@ import { perPass } from '../../engine/pass.ts';
 import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
 import { Repository } from '../../workspace/repository.ts';
 import { RunRefs } from '../../workspace/run-refs.ts';
+import { forkPaths } from './fork.ts';
 
 export type Home = Awaited<ReturnType<typeof homeOf>>;
 
 /** The repository that a pass's worktrees come from. Only new work opens it, so a replay runs no git. */
-export const homeOf = perPass(async ({ project, history, run, scratchDir }) => {
-  const repository = await Repository.find(resolve(project.root, history.options.cwd ?? '.'), project.env);
+export const homeOf = perPass(async ({ project, history, run, dir: runDir, scratchDir }) => {
+  const { fork, options } = history;
+  const dir = fork ? forkPaths(runDir, fork).dir : resolve(project.root, options.cwd ?? '.');
+  const repository = await Repository.find(dir, project.env);
   const checkout = new Checkout(repository, repository.top, scratchDir);
   let next: Promise<State> | undefined;
   return {

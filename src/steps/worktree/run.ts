@@ -43,7 +43,7 @@ export async function changeFrom<Value>(
   const worktree = newWorktree(branch, start, naming, fn);
   const conclude = async () => {
     const { last } = branch;
-    if (worktree.isExposed) await branch.pass.holdFor(worktree.absorb());
+    if (worktree.isExposed && !branch.pass.preview) await branch.pass.holdFor(worktree.absorb());
     const kept = await recordChange(branch, worktree, start, naming.title);
     await discard(branch.pass, worktree);
     // If the function threw after a failed step, that step is the one to try again.
@@ -84,10 +84,9 @@ export function newWorktree(
 
 export function workIn<Value>(branch: Branch, worktree: Worktree, fn: Work<Value>): Promise<Awaited<Value>> {
   const { pass } = branch;
-  return branch.fork({ workspace: worktree }, async (inner) => {
-    // A dry run makes no folder, and so can look no further here.
-    if (worktree.isExposed && pass.preview) await new Promise(() => inner.beginAwaiting());
-    if (worktree.isExposed) await pass.holdFor(worktree.expose());
+  return branch.fork({ workspace: worktree }, async () => {
+    // A dry run makes no folder.
+    if (worktree.isExposed && !pass.preview) await pass.holdFor(worktree.expose());
     return fn({ path: worktree.dir });
   }) as Promise<Awaited<Value>>;
 }

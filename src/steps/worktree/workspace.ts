@@ -12,6 +12,9 @@ import { toSlug } from '../../workspace/repository.ts';
 import { homeOf } from './home.ts';
 import { runSetup } from './setup.ts';
 
+/** A second look this soon after the last would find the same, and in a large checkout takes nearly as long. */
+const FRESH_MS = 200;
+
 /** Lies beside a worktree from the moment that it is whole. */
 interface Notes {
   isSetUp?: boolean;
@@ -53,6 +56,8 @@ export class Worktree implements Workspace {
   /** The state that the files have grown from, and whether anything may have touched them since. */
   #grownFrom: State | undefined;
   #isUntouched = false;
+  /** What the files were last seen to be, unless a step has begun since. */
+  #lastSeen: { state: State; at: number } | undefined;
   readonly #inTurn = mutex();
 
   constructor(pass: Pass, plan: WorktreePlan) {
@@ -79,6 +84,7 @@ export class Worktree implements Workspace {
   ready(task: Task): Promise<void> {
     return this.#inTurn(async () => {
       const checkout = await this.#open();
+      this.#lastSeen = undefined;
       const { parked, working } = this.#notes;
       const cutOff = [...this.#pass.tasks].find(({ info, key }) => info.continued && key in parked);
       if (cutOff && working.length === 0) {
@@ -99,7 +105,7 @@ export class Worktree implements Workspace {
     if (!after || after === this.state) return undefined;
     this.state = after;
     if (pass === this.#pass.history.pass) this.#grownFrom = after;
-    return this.isExposed && this.#grownFrom !== after ? this.expose() : undefined;
+    return this.isExposed && this.#grownFrom !== after && !this.#pass.preview ? this.expose() : undefined;
   }
 
   /** Puts the files in place for the workflow's own code. */
@@ -117,7 +123,8 @@ export class Worktree implements Workspace {
     const isInUse = [...this.#pass.tasks].some(({ info }) => info.workspace === this.name);
     if (isInUse || !this.hasFolder) return;
     const checkout = await this.#open();
-    const left = expendable ? this.state : await checkout.capture();
+    const isFresh = this.#lastSeen?.state === this.state && performance.now() - this.#lastSeen.at < FRESH_MS;
+    const left = expendable || isFresh ? this.state : await checkout.capture();
     if (left !== this.state) {
       const { refs } = await homeOf(this.#pass);
       await refs.keep(`${this.name}-left`, left, 'Left in a worktree');
@@ -186,6 +193,7 @@ export class Worktree implements Workspace {
 
   async #keep(checkout: Checkout): Promise<State> {
     const state = await checkout.capture();
+    this.#lastSeen = { state, at: performance.now() };
     if (state !== this.#plan.base)
       await (await homeOf(this.#pass)).refs.pin(state, this.#pass.toLabel(this.#plan.title));
     return state;

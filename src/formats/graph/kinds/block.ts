@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { kind } from '../kind.ts';
+import type { Plan } from '../plan.ts';
+
+export const block = kind({
+  fields: {
+    steps: z.array(z.unknown()).min(1, 'It needs at least one step').describe('Steps that run together as this one.'),
+    outputs: z.unknown().optional().describe('Its output (default: that of its last step).'),
+  },
+  verbatim: ['steps', 'outputs', 'plan'],
+  nests: true,
+  prepare: (step, { compileBlock }) => ({ ...step, plan: compileBlock(step) }),
+  preflight(step, pass) {
+    for (const { action, check, control } of planOf(step).nodes)
+      for (const each of control.if === undefined ? [action, check] : []) each?.kind.preflight?.(each.step, pass);
+  },
+  run: async (step, { runBlock }) => ({ output: await runBlock(planOf(step)) }),
+});
+
+function planOf(prepared: object): Plan {
+  return (prepared as { plan: Plan }).plan;
+}

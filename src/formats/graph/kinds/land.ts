@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { CairnError, toErrorData } from '../../../core/errors.ts';
+import { land as landChange, type LandOptions } from '../../../steps/land/index.ts';
+import type { Change } from '../../../steps/worktree/index.ts';
+import { count, text } from '../fields.ts';
+import { kind } from '../kind.ts';
+import { asText, expression, hasExpression } from '../templates.ts';
+import { AGENT_SETTINGS } from './agent.ts';
+
+const { using, model, effort, system, timeout, sandbox } = AGENT_SETTINGS;
+
+export const land = kind({
+  fields: {
+    land: text.describe('The id of a step with `isolation`, or an expression that gives a change or a list of them.'),
+    into: text.optional().describe('The branch (default: the one that was checked out).'),
+    message: text.optional().describe("The commit message (default: the change's name)."),
+    repair: z
+      .union([
+        z.boolean(),
+        z.strictObject({ rounds: count.optional(), using, model, effort, system, timeout, sandbox }),
+      ])
+      .optional()
+      .describe('Sends a conflict or a failed check to an agent.'),
+    batch: z.boolean().optional().describe('Checks changes that are ready together as one.'),
+  },
+  nests: true,
+  checksFirst: true,
+  prepare({ land: subject, repair }, { control: { check, confirm }, graph, report }) {
+    if (check === undefined || (typeof check === 'string' && check !== 'unverified')) {
+      report(
+        check === undefined ? ['land'] : ['check'],
+        'Give it a check such as `check: { run: npm test }`, or ask for none by name with `check: unverified`.',
+      );
+    }
+    if (confirm && confirm !== true) report(['confirm'], 'Here it is true or false: the diff and the check are shown.');
+    const defaults = Object.entries(graph.defaults ?? {}).filter(([name]) => REPAIR_DEFAULTS.includes(name));
+    return {
+      land: hasExpression(subject) ? subject : expression(`steps[${JSON.stringify(subject)}].change`),
+      repair: repair && { ...Object.fromEntries(defaults), ...(repair === true ? {} : repair) },
+    };
+  },
+  async run({ land: subject, message, ...rest }, { label, check, confirms }) {
+    const options: LandOptions = {
+      ...rest,
+      message: message === undefined ? undefined : asText(message),
+      // The queue tells checks apart by their text.
+      check: check ? Object.assign(check, { toString: () => label }) : 'unverified',
+      approve: confirms,
+    };
+    // A step that was skipped, or whose failure became null, has no change.
+    const landOne = async (change: unknown) => (change === null ? null : landChange(change as Change, options));
+    if (!Array.isArray(subject)) return { output: await landOne(subject) };
+
+    const results = await Promise.allSettled(subject.map(landOne));
+    const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
+    if (errors.length > 0) throw someFailed(errors, subject.length);
+    return { output: results.map((result) => Object(result).value) };
+  },
+});
+
+const REPAIR_DEFAULTS = ['using', 'model', 'effort', 'system'];
+
+function someFailed(errors: unknown[], total: number): CairnError {
+  const shown = errors.slice(0, 5).map((error) => toErrorData(error));
+  const lines = [`${errors.length} of ${total} changes did not land.`, ...shown.map(({ message }) => message)];
+  return new CairnError(shown[0]!.code, lines.join('\n'), { hint: shown[0]!.hint, cause: new AggregateError(errors) });
+}
