@@ -1,14 +1,21 @@
-import { CairnError } from '../core/errors.ts';
+import { blamedSteps, CairnError, hasCode } from '../core/errors.ts';
 import type { Summary } from '../core/summary.ts';
 import type { Drive } from '../engine/drive.ts';
 
 const INTERRUPTED = 130;
 
+/** An eval drives one run after another. */
+let drive: Drive;
+
 /**
  * Ties a run to a process that exists for it alone, so that however the process ends, the journal says how.
  * `onEarlyExit` must be synchronous: it hears of a run that `process.exit` has ended.
  */
-export function host(drive: Drive, onEarlyExit: (summary: Summary) => void): void {
+export function host(started: Drive, onEarlyExit: (summary: Summary) => void): void {
+  const isHosting = drive !== undefined;
+  drive = started;
+  if (isHosting) return;
+
   let isInterrupted = false;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => {
@@ -18,6 +25,12 @@ export function host(drive: Drive, onEarlyExit: (summary: Summary) => void): voi
     });
   }
   process.on('uncaughtException', (error) => drive.fail(error));
+  process.on('unhandledRejection', (error, promise) => {
+    // A workflow may start a step now and await it later. A no is too important to wait for that.
+    if (blamedSteps(error).length === 0 || hasCode(error, 'REJECTED')) return drive.fail(error);
+    drive.pass.unhandled.set(promise, error);
+  });
+  process.on('rejectionHandled', (promise) => drive.pass.unhandled.delete(promise));
   // A plain script ends on this same event, and gets its turn first.
   process.once('beforeExit', () => setImmediate(() => drive.fail(stuck())));
   process.once('exit', (code) => {

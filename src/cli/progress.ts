@@ -16,8 +16,8 @@ export interface Progress extends Observer {
 }
 
 /** With a person at the terminal, it also asks them to settle waits. */
-export async function openProgress(store: Store, { verbose = false } = {}): Promise<Progress> {
-  if (!process.stderr.isTTY || process.env.TERM === 'dumb' || process.env.CI) return plainProgress(verbose);
+export async function openProgress(store: Store, { verbose = false, plain = false } = {}): Promise<Progress> {
+  if (plain || !process.stderr.isTTY || process.env.TERM === 'dumb' || process.env.CI) return plainProgress(verbose);
   const live = new (await import('./live-progress.ts')).LiveProgress(verbose);
   return isatty(0) ? (await import('./desk.ts')).withDesk(live, store) : live;
 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { CairnError } from './errors.ts';
+import { escapeRegExp } from './text.ts';
 
 const MAX_DEPTH = 200;
 
@@ -36,6 +37,13 @@ export function canonical(value: unknown, normalize: (text: string) => string = 
   const fields = Object.entries(value).filter(([, item]) => item !== undefined);
   fields.sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${fields.map(([key, item]) => `${inner(key)}:${inner(item)}`).join()}}`;
+}
+
+/** Matches where a project is or was, and the folders of its worktrees. */
+export function locations(roots: string[], stateDirs: string[] = []): RegExp {
+  const worktrees = stateDirs.map((dir) => String.raw`${escapeRegExp(dir)}[\\/]runs[\\/]\d+[\\/]worktrees[\\/][\w-]+`);
+  const longestFirst = roots.toSorted((a, b) => b.length - a.length).map(escapeRegExp);
+  return new RegExp(String.raw`(?<![\w.-])(?:${[...worktrees, ...longestFirst].join('|')})(?![\w-]|\.\w)`, 'g');
 }
 
 export function withUnixNewlines(text: string): string {

@@ -48,6 +48,10 @@ export function openingEvents(request: Claim): [RunEvent, string?][] {
     events.push([created, inputJson && secrets.maskJson(inputJson)]);
   }
   const options = { ...history.options, ...request.options };
+  if (request.options.argv) {
+    options.argvSecrets = secrets.namesIn(request.options.argv.join('\n'));
+    options.argv = request.options.argv.map((word) => secrets.mask(word));
+  }
   events.push([{ type: 'pass.started', reason, root: project.root, options, redo }]);
   if (history.sources.get('')?.hash !== source.hash) events.push(sourceEvent('', source, secrets));
   return events;

@@ -10,7 +10,7 @@ import { type Claim, claim, openingEvents } from './claim.ts';
 import type { Workspace } from './effect.ts';
 import { invoke } from './invoke.ts';
 import { Monitor } from './monitor.ts';
-import { type Ending, type Observer, Pass, type PreviewedStep } from './pass.ts';
+import { type Ending, type Observer, Pass } from './pass.ts';
 import { Scope } from './scope.ts';
 
 export interface DriveRequest extends Claim {
@@ -18,7 +18,6 @@ export interface DriveRequest extends Claim {
   /** Already checked against the workflow's schema. */
   input: unknown;
   keepAll?: boolean;
-  /** This process exists for this run alone. */
   dedicated?: boolean;
   observer?: Observer;
   /** Gives the workspace, before each pass runs the workflow. */
@@ -42,7 +41,7 @@ export class Drive {
   }
 
   /** Replays the workflow with nothing started and nothing stored. */
-  static preview(request: DriveRequest, run: Run, onStep: (step: PreviewedStep) => void): Promise<Summary> {
+  static preview(request: DriveRequest, run: Run, onStep: NonNullable<Pass['preview']>): Promise<Summary> {
     const { history } = request;
     for (const [event] of openingEvents(request)) history.apply({ ...event, seq: history.lastSeq, at: Date.now() });
     return new Drive(request, run, undefined, onStep).summary;
@@ -111,6 +110,10 @@ export class Drive {
       if (pass.ending) return;
       this.#root = new Branch(pass, { scope: new Scope(), workspace, children: [] });
       const output = toJsonText(await this.#root.run(() => invoke(workflow, input)), 'output', { exact: false });
+      // Node tells of a late handler only on its next tick.
+      if (pass.unhandled.size > 0) await new Promise(setImmediate);
+      for (const unhandled of pass.unhandled.values()) throw unhandled;
+      sayAbandoned(pass, this.#root);
       pass.end({ status: 'succeeded', output: output && pass.secrets.maskJson(output) });
     } catch (error) {
       pass.end(failure(pass, this.#root, error));
@@ -156,6 +159,13 @@ function failure(pass: Pass, root: Branch | undefined, error: unknown): Ending {
     stepKey,
     retry: root?.stepsToRetry(error),
   };
+}
+
+function sayAbandoned(pass: Pass, root: Branch): void {
+  if (pass.ending || !root.isAwaiting) return;
+  pass.notice(
+    'The workflow returned before all of its steps had finished, and the rest were cancelled. Is an `await` missing?',
+  );
 }
 
 function sayNothingRan(pass: Pass): void {

@@ -25,6 +25,8 @@ export interface Effect<Result = unknown> {
   resultSchema?: Json;
   /** Whether a recorded result is out of date. Without this, none ever is. */
   isStale?(since: Changes, record: StepRecord): boolean;
+  /** A result from elsewhere, which spares the step its admission and its attempts. */
+  recall?(task: Task): Promise<{ value: unknown } | undefined>;
   /** Holds each attempt back until it may start. May give a function that frees what the attempt held. */
   admit?(task: Task): Promise<(() => void) | void>;
   /** One attempt. It must settle soon after `task.signal` aborts. */
@@ -79,6 +81,8 @@ export interface Workspace {
   dir: string;
   /** An id of the present content of its files, or `null` if that cannot be told. */
   snapshot(): Promise<string | null>;
+  /** Makes the files ready for new work. */
+  ready?(task: Task): Promise<void>;
 
   // The rest is for a workspace that belongs to the run, and so can be put back into any recorded state.
   // There a record holds exactly as long as it was asked in the same state.
@@ -89,8 +93,6 @@ export interface Workspace {
   readonly state?: string;
   /** The workflow knows its path, so function steps may change it too. */
   readonly isExposed?: boolean;
-  /** Makes the files ready for new work. */
-  ready?(task: Task): Promise<void>;
   /** The result reaches the workflow once this is done. */
   handedBack?(record: StepRecord): Promise<void> | undefined;
 }

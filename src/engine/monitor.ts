@@ -6,6 +6,8 @@ import type { Ending, Pass } from './pass.ts';
 import type { Watch } from './wait.ts';
 
 const TICK_MS = 50;
+/** How long a timer or request of the workflow's own keeps a pass open that otherwise only waits. */
+const OWN_WORK_MS = 15_000;
 /** A poll may read files or the store, so it is made less often. */
 const TICKS_PER_POLL = 5;
 
@@ -20,11 +22,14 @@ export class Monitor {
   readonly #timer: NodeJS.Timeout;
   #seenSeq: number;
   #endedFor: Watch[] = [];
+  readonly #workAtStart: number;
   #ticks = 0;
+  #idleTicks = 0;
   #idleAtTurn: number | undefined;
 
   constructor(pass: Pass) {
     this.#pass = pass;
+    this.#workAtStart = pass.isDedicated ? countOwnWork() : 0;
     this.#seenSeq = pass.history.lastSeq;
     this.#timer = setInterval(() => this.#tick(), TICK_MS);
     // The timer holds nothing open, so that Node can tell when a script is over or stuck.
@@ -69,7 +74,7 @@ export class Monitor {
   }
 
   #attendWaits(): void {
-    const { watches, preview, busy, turns, observer } = this.#pass;
+    const { watches, preview, busy, turns, observer, isDedicated } = this.#pass;
     if (watches.size === 0 && !preview) return;
     this.readDecisions();
 
@@ -80,7 +85,10 @@ export class Monitor {
       isIdle = false;
       wake();
     }
-    if (isIdle && this.#idleAtTurn === turns.taken) {
+    this.#idleTicks = isIdle && this.#idleAtTurn === turns.taken ? this.#idleTicks + 1 : 0;
+    const mayYetGoOn =
+      isDedicated && this.#idleTicks < OWN_WORK_MS / TICK_MS && countOwnWork() - watches.size > this.#workAtStart;
+    if (isIdle && !mayYetGoOn && this.#idleAtTurn === turns.taken) {
       this.#endedFor = [...watches];
       return this.#pass.end(
         this.#pass.history.options.onWait === 'fail' && !preview ? this.#refusal() : { status: 'waiting' },
@@ -95,4 +103,9 @@ export class Monitor {
     const hint = `To let it wait: \`cairn resume ${this.#pass.run.id} --on-wait wait\`.`;
     return { status: 'failed', error: { code: 'WOULD_WAIT', message, hint } };
   }
+}
+
+/** A side of `Promise.all` is no branch, so only Node knows that it is busy. Each open wait holds one of the timers. */
+function countOwnWork(): number {
+  return process.getActiveResourcesInfo().filter((kind) => !['TTYWrap', 'PipeWrap', 'Immediate'].includes(kind)).length;
 }

@@ -1,18 +1,21 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
-import type { EndStatus, RunEvent, StoredEvent } from '../core/events.ts';
+import type { EndStatus, RunEvent, StepInfo, StoredEvent } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
-import { canonical, withUnixNewlines } from '../core/key.ts';
+import { canonical, locations, withUnixNewlines } from '../core/key.ts';
 import type { Project } from '../core/project.ts';
-import { escapeRegExp, excerpt } from '../core/text.ts';
+import { excerpt } from '../core/text.ts';
 import type { Journal, Run } from '../journal/journal.ts';
 import type { Owner } from '../journal/owner.ts';
 import { Writer } from '../journal/writer.ts';
 import type { Secrets } from '../process/secrets.ts';
+import { Branch } from './branch.ts';
+import type { Effect } from './effect.ts';
 import { Replay, type RunReason } from './replay.ts';
 import { Slots } from './slots.ts';
 import type { Task } from './task.ts';
 import { Turns } from './turns.ts';
+import { Twins } from './twins.ts';
 import type { Watch } from './wait.ts';
 
 const DEFAULT_CONCURRENCY = 8;
@@ -25,10 +28,12 @@ export interface PassSetup {
   /** Up to and including this pass's `pass.started`. The pass keeps it current. */
   history: History;
   secrets: Secrets;
-  /** A dry run has none, and hears through `preview` of each step that would run. */
+  /** A dry run has none, and hears through `preview` of each step that would run. That may give a record to stand in. */
   owner?: Owner;
-  preview?(step: PreviewedStep): void;
+  preview?(step: PreviewedStep, about: Pick<Effect, 'request'> & { info: StepInfo }): StepRecord | undefined | void;
   keepAll?: boolean;
+  /** This process exists for this run alone. */
+  dedicated?: boolean;
   observer?: Observer;
 }
 
@@ -67,12 +72,14 @@ export class Pass {
   readonly secrets: Secrets;
   readonly preview: PassSetup['preview'];
   readonly observer: Observer;
+  readonly isDedicated: boolean;
   /** For the run's logs and other files. */
   readonly dir: string;
   /** Removed when the run is let go. */
   readonly scratchDir: string;
   readonly writer: Writer;
   readonly replay: Replay;
+  readonly twins: Twins;
   readonly turns = new Turns();
   /** Held by attempts that start a process and by nothing else, so nesting cannot deadlock. */
   readonly slots: Slots;
@@ -80,6 +87,8 @@ export class Pass {
   readonly watches = new Set<Watch>();
   /** Failures that are committed and that the workflow has not been handed. */
   readonly unseenFailures = new Set<string>();
+  /** Failures of steps whose promise has no handler so far. The workflow may yet await it. */
+  readonly unhandled = new Map<unknown, unknown>();
   /** The branches and tasks that can get on without anything from outside. */
   busy = 0;
   hasWorked = false;
@@ -102,9 +111,11 @@ export class Pass {
     this.history = history;
     this.secrets = setup.secrets;
     this.preview = setup.preview;
+    this.isDedicated = setup.dedicated === true;
     this.observer = setup.observer ?? {};
     this.dir = journal.dirOf(run);
     this.scratchDir = join(this.dir, 'scratch');
+    this.twins = new Twins(history);
     this.replay = new Replay(history, setup.keepAll === true);
     this.slots = new Slots(history.options.concurrency ?? setup.project.config.concurrency ?? DEFAULT_CONCURRENCY);
     this.drained = new Promise((resolve) => (this.#onDrained = resolve));
@@ -116,8 +127,8 @@ export class Pass {
         this.ending = { status: 'interrupted', error: this.describe(error) };
       },
     });
-    const roots = [...history.roots].sort((a, b) => b.length - a.length);
-    this.#projectPaths = new RegExp(`(?<![\\w.-])(?:${roots.map(escapeRegExp).join('|')})(?![\\w-]|\\.\\w)`, 'g');
+    const stateDirs = [dirname(dirname(this.dir)), ...[...history.roots].map((root) => join(root, '.cairn'))];
+    this.#projectPaths = locations([...history.roots], stateDirs);
   }
 
   append(event: RunEvent, value?: string): void {
@@ -137,7 +148,7 @@ export class Pass {
   apply(event: StoredEvent): void {
     this.history.apply(event);
     try {
-      this.observer.onEvent?.(event, this.history);
+      if (this.observer.onEvent) Branch.outside(() => this.observer.onEvent!(event, this.history));
     } catch (error) {
       this.halt(error);
     }

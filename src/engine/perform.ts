@@ -64,7 +64,9 @@ class Request<Result> implements Turn {
 
   start(): void {
     const { pass } = this.#branch;
-    pass.track(new Task(this.#branch, this.#key, this.#effect, this.#info), (record, json) => this.#answer(record, json));
+    pass.track(new Task(this.#branch, this.#key, this.#effect, this.#info), (record, json) =>
+      this.#answer(record, json),
+    );
   }
 
   handBack(): void {
@@ -105,7 +107,12 @@ class Request<Result> implements Turn {
   }
 }
 
-function describe({ pass, setting, heard, lineage }: Branch, effect: Effect, key: string, continued: boolean): StepInfo {
+function describe(
+  { pass, setting, heard, lineage }: Branch,
+  effect: Effect,
+  key: string,
+  continued: boolean,
+): StepInfo {
   const { label = effect.title, phase = setting.phase } = effect.options;
   const slot = setting.scope.nextSlot();
   return {

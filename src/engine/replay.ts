@@ -31,6 +31,11 @@ export class Replay {
     this.#keepAll = keepAll;
   }
 
+  /** The latest pass to have begun a step whose result was handed back. */
+  get newestPass(): number {
+    return this.#results.bornPass;
+  }
+
   /** Why the step must run, or `undefined` if its record answers it. */
   ask(key: string, effect: Effect): RunReason | undefined {
     const record = this.#history.steps.get(key);

@@ -13,12 +13,13 @@ export class Scope {
     this.#slot = slot;
   }
 
-  /** A new key each time: identical steps are separate executions, told apart by how many came before. */
-  nextKey(content: string): string {
+  /** A new key each time: identical steps are separate executions, told apart by their lineage and then by count. */
+  nextKey(content: string, lineage?: string): string {
     const hash = digest(`${this.#id} ${content}`);
-    const before = this.#occurrences.get(hash) ?? 0;
-    this.#occurrences.set(hash, before + 1);
-    return before === 0 ? hash : `${hash}-${before}`;
+    const name = lineage === undefined ? hash : `${hash}.${lineage}`;
+    const before = this.#occurrences.get(name) ?? 0;
+    this.#occurrences.set(name, before + 1);
+    return before === 0 ? name : `${name}-${before}`;
   }
 
   nextSlot(): string {

@@ -6,6 +6,7 @@ import { placeOf } from '../core/place.ts';
 import { toJsonText } from '../core/result.ts';
 import { diskFull } from '../journal/database.ts';
 import { backOff } from './back-off.ts';
+import type { Branch } from './branch.ts';
 import type { Effect } from './effect.ts';
 import type { Pass } from './pass.ts';
 import { reconcile } from './reconcile.ts';
@@ -13,6 +14,7 @@ import { reconcile } from './reconcile.ts';
 /** The work of one pass on one step: its attempts, up to a committed result. */
 export class Task {
   readonly pass: Pass;
+  readonly branch: Branch;
   readonly key: string;
   readonly effect: Effect;
   readonly info: StepInfo;
@@ -20,6 +22,8 @@ export class Task {
   readonly failures: ErrorData[];
   /** Set by an attempt whose result is bad news. */
   setback: boolean | undefined;
+  /** Set with a result that is shared between runs. */
+  provenance: Pick<Outcome, 'cacheKey' | 'reusedFrom'> | undefined;
   /** Called when the work is over, however it ended. */
   onEnd: (() => void) | undefined;
   #before: string | null | undefined;
@@ -31,8 +35,9 @@ export class Task {
   #abortReason: unknown;
   #onAbort: ((reason: unknown) => void) | undefined;
 
-  constructor(pass: Pass, key: string, effect: Effect, info: StepInfo) {
-    this.pass = pass;
+  constructor(branch: Branch, key: string, effect: Effect, info: StepInfo) {
+    const pass = (this.pass = branch.pass);
+    this.branch = branch;
     this.key = key;
     this.effect = effect;
     this.info = info;
@@ -120,7 +125,8 @@ export class Task {
         try {
           if (signal?.aborted) throw aborted();
           if (pauseMs > 0) await this.#pause(pauseMs);
-          const known = isFirst && this.effect.options.once ? await reconcile(this) : undefined;
+          let known = isFirst && this.effect.options.once ? await reconcile(this) : undefined;
+          if (!known && isFirst && this.effect.recall) known = await this.effect.recall(this);
           if (!known && this.effect.admit) release = await this.effect.admit(this);
           const value = known ? known.value : await this.#attempt();
           const json = toJsonText(value, 'result', { exact: true });
@@ -174,6 +180,7 @@ export class Task {
   async #finish(error: ErrorData | undefined, json?: string): Promise<string | undefined> {
     const ms = this.#startedAt === undefined ? 0 : Math.round(performance.now() - this.#startedAt);
     const outcome: Outcome = { error, setback: this.setback, ms };
+    if (!error && this.provenance) Object.assign(outcome, this.provenance);
     if (this.#before !== undefined) {
       const after = (outcome.after = await this.effect.files!.workspace.snapshot());
       outcome.wrote = after === null || after !== this.#before || this.pass.history.steps.get(this.key)?.leftEdits;

@@ -30,9 +30,10 @@ export async function waitOn(
     ...request,
   });
   const hash = digest(pass.fingerprint([key, about, { ...shown, until: undefined }]));
-  task.append({ type: 'wait.opened', key, wait: { ...shown, hash } });
-  const earlier = task.info.continued ? task.record.wait : undefined;
-  if (preset && !(earlier?.hash === hash && earlier.decision))
+  const earlier = task.info.continued && task.record.wait?.hash === hash ? task.record.wait : undefined;
+  // A long proposal is stored once, however many passes meet it.
+  task.append({ type: 'wait.opened', key, wait: { ...shown, ...(earlier && { proposal: null }), hash } });
+  if (preset && !earlier?.decision)
     task.append({ type: 'wait.settled', key, hash, decision: { ...preset, at: new Date().toISOString() } });
   await task.unlessAborted(task.announced());
 

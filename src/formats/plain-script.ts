@@ -3,6 +3,7 @@ import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import type { Workflow } from '../core/workflow.ts';
 import { Branch } from '../engine/branch.ts';
+import { restoreSecrets } from './stored-source.ts';
 
 /** A script has no function that returns: it is over when Node has nothing left to do, or when it exits. */
 export function plainScript(file: string, begin: (options: RunOptions) => unknown): Workflow {
@@ -12,6 +13,7 @@ export function plainScript(file: string, begin: (options: RunOptions) => unknow
     async run() {
       const branch = Branch.current('A script');
       const { pass } = branch;
+      const { argv = [], argvSecrets } = pass.history.options;
       Branch.setAmbient(branch);
       const over = new Promise((resolve) => process.once('beforeExit', resolve));
       process.prependOnceListener('exit', (code) => {
@@ -20,7 +22,7 @@ export function plainScript(file: string, begin: (options: RunOptions) => unknow
           pass.end({ status: 'failed', error: exited(code).toJSON(), retry: branch.stepsToRetry(undefined) });
         else if (pass.tasks.size === 0) pass.end({ status: 'succeeded' });
       });
-      await begin(pass.history.options);
+      await begin({ argv: restoreSecrets(JSON.stringify(argv), argvSecrets, pass.secrets) as string[] });
       await over;
       if (process.exitCode) throw exited(process.exitCode);
     },

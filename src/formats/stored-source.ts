@@ -12,7 +12,10 @@ export function storedFiles(journal: Journal, history: History, secrets: Secrets
 /** The input or source beside an event, with the secrets that were taken out of it put back. */
 export function storedValue(journal: Journal, event: { seq: number; secrets?: string[] }, secrets: Secrets): unknown {
   const json = journal.value(event.seq);
-  if (json === undefined) return undefined;
+  return json === undefined ? undefined : restoreSecrets(json, event.secrets, secrets);
+}
+
+export function restoreSecrets(json: string, names: string[] | undefined, secrets: Secrets): unknown {
   const refuse = (name: string): never => {
     throw new CairnError(
       'MISSING_VARIABLE',
@@ -22,5 +25,5 @@ export function storedValue(journal: Journal, event: { seq: number; secrets?: st
       },
     );
   };
-  return JSON.parse(secrets.unmaskJson(json, event.secrets ?? [], refuse));
+  return JSON.parse(secrets.unmaskJson(json, names ?? [], refuse));
 }

@@ -152,7 +152,7 @@ function createFiles(stateDir: string, file: string): void {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   // Named one by one, since CAIRN_DIR may be a folder that holds other things.
   const ignoreFile = join(stateDir, '.gitignore');
-  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, '/.gitignore\n/journal.db*\n/runs/\n');
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, '/.gitignore\n/journal.db*\n/runs/\n/eval-results/\n');
   // SQLite gives its side files the mode of this one.
   closeSync(openSync(file, 'a', 0o600));
 }

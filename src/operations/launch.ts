@@ -52,7 +52,11 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
 
   const { loaded, file } = await load(request, context, project, earlier, secrets);
   const { workflow, source } = loaded;
-  const options = { ...withAgentChange(request.options, history.options), file };
+  // Loading it may have read a .env file.
+  if (file !== undefined) secrets.learn(project.env);
+  const options = { ...withAgentChange(request.options, history), file };
+  // A run that continues in someone else's shell must keep its agent.
+  if (!earlier && project.env.CAIRN_AGENT) options.agent ??= project.env.CAIRN_AGENT;
   if (!earlier) options.cwd = relative(project.root, project.cwd) || undefined;
 
   let given = request.input;
@@ -92,7 +96,7 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
     journal: await context.store.journal(),
     prepare(pass) {
       boardOf(pass).continueRun = async (other) => (await import('./continue.ts')).continueRun(other, context);
-      return prepare(pass, notices);
+      return prepare(pass, notices, dedicated);
     },
   };
 }
@@ -155,10 +159,16 @@ function fromProgram(workflow: Workflow): LoadedWorkflow {
 }
 
 /** Naming an agent ends a simulation, and drops a model that was chosen for another agent. */
-function withAgentChange(changes: RunOptions, earlier: RunOptions): RunOptions {
-  if (changes.agent === undefined) return changes;
-  const keepsModel = earlier.agent === undefined || earlier.agent === changes.agent;
-  return { mock: undefined, ...(keepsModel ? {} : { model: undefined }), ...changes };
+function withAgentChange(changes: RunOptions, { options: earlier, simulated }: History): RunOptions {
+  const isAnother = changes.agent !== undefined && changes.agent !== earlier.agent;
+  const mayTurnReal = simulated && !changes.mock && (changes.agent !== undefined || changes.mock === false);
+  return {
+    ...(changes.agent !== undefined && { mock: undefined }),
+    ...(isAnother && earlier.agent !== undefined && { model: undefined }),
+    // Waving gates through in a rehearsal is no yes to the real thing.
+    ...(mayTurnReal && { confirm: undefined, autoConfirmAll: undefined }),
+    ...changes,
+  };
 }
 
 function sameInput(

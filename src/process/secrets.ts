@@ -2,8 +2,12 @@ import { escapeRegExp } from '../core/text.ts';
 
 type Environment = Record<string, string | undefined>;
 
-const SECRET_NAME =
-  /(?:^|[-_])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE|CREDENTIALS?|PASSPHRASE)(?:_|$)|(?:APIKEY|TOKEN|SECRETS?|PASSWORD|PASSWD|_PWD)(?:_|$)/i;
+const SURE_NAME =
+  /(?:(?:API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|MASTER)[-_]?KEY|TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|_PWD|AUTHORIZATION)(?:_|$)/i;
+const LIKELY_NAME = /(?:^|[-_])(?:KEYS?|PASS|PAT|AUTH|DSN|COOKIE|CREDENTIALS?)(?:_|$)/i;
+/** These name something about a secret, as in TOKEN_URL or ACCESS_KEY_ID. */
+const ABOUT_A_SECRET = /_(?:UR[LI]|ENDPOINT|HOST|DOMAIN|ID|NAME|USER|USERNAME|TYPE|MODE|METHOD|FILE|PATH|DIR|SOCK)$/i;
+const TICKET = /^[A-Z]+-\d+$/;
 // Git fails when GIT_CONFIG_COUNT names a key that is missing.
 const HARMLESS_NAME = /^GIT_CONFIG_KEY_\d+$/;
 const URL_WITH_PASSWORD = /^[a-z][a-z\d+.-]*:\/\/[^/\s:@]*:[^/\s@]+@/i;
@@ -13,7 +17,16 @@ const PROXY_NAME = /^(?:https?|all)_proxy$/i;
 const ORDINARY_VALUE = /^(?:.{0,7}|[a-z]{1,11}|(?:\/[\w.-]+){2,})$/is;
 
 export function looksSecret(name: string, value = ''): boolean {
-  return (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name)) || URL_WITH_PASSWORD.test(value);
+  return isSurelySecret(name, value) || (LIKELY_NAME.test(name) && !HARMLESS_NAME.test(name));
+}
+
+export function isSurelySecret(name: string, value = ''): boolean {
+  return SURE_NAME.test(name) || URL_WITH_PASSWORD.test(value);
+}
+
+function needsMask(name: string, value: string): boolean {
+  if (URL_WITH_PASSWORD.test(value)) return true;
+  return looksSecret(name) && !ABOUT_A_SECRET.test(name) && !ORDINARY_VALUE.test(value) && !TICKET.test(value);
 }
 
 export function withoutSecrets(env: Environment, allowed: readonly string[]): Environment {
@@ -37,7 +50,7 @@ export class Secrets {
     const known = this.#names.size;
     for (const [name, untrimmed = ''] of Object.entries(env)) {
       const value = untrimmed.trim();
-      if (!looksSecret(name, value) || ORDINARY_VALUE.test(value)) continue;
+      if (!needsMask(name, value)) continue;
       this.#values.set(name, value);
       for (const spelling of [value, escapeJson(value), escapeJson(escapeJson(value))]) this.#names.set(spelling, name);
     }

@@ -1,5 +1,4 @@
 import { relative, resolve } from 'node:path';
-import { isSimulated } from '../agents/registry.ts';
 import { CairnError, hasCode } from '../core/errors.ts';
 import type { Decision } from '../core/events.ts';
 import type { Json } from '../core/json.ts';
@@ -10,9 +9,8 @@ import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import { waitOn, type WaitRequest } from '../engine/wait.ts';
 import { changedFiles, hashFiles } from '../workspace/fingerprints.ts';
-import { namedDefault } from './agent/installed.ts';
 import { haveChanged, releaseFiles, watchFiles } from './shown-files.ts';
-import { expired, performWait, type WaitOptions } from './waiting.ts';
+import { expired, isRehearsal, performWait, type WaitOptions } from './waiting.ts';
 import type { Change } from './worktree/index.ts';
 
 export interface GateOptions extends Omit<WaitOptions, 'label'> {
@@ -57,7 +55,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
     pass,
     setting: { workspace },
   } = branch;
-  const { root, config } = pass.project;
+  const { root } = pass.project;
   checkOptions('approve()', options, OPTIONS);
   const { proposal: given, files = [], change, ...waitOptions } = options;
   expect(typeof label === 'string' && label !== '', "A gate's label", 'a text', label);
@@ -67,8 +65,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
   const paths = files.map((file) => relative(root, resolve(workspace.dir, file)).replaceAll('\\', '/') || '.');
   // There the engine knows the files' state, and asks again when it is another.
   const isInWorktree = paths.length > 0 && workspace.state !== undefined;
-  // A yes that was given in a rehearsal is no yes to the real thing.
-  const simulated = pass.history.options.mock || isSimulated(namedDefault(pass.history.options, pass.project), config);
+  const simulated = isRehearsal(pass);
   const request = {
     kind: 'gate',
     label,
@@ -78,7 +75,14 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
   };
   try {
     return await performWait<Approval>(branch, {
-      identity: ['gate', label, proposal, paths, simulated, change && [change.base, change.commit]],
+      identity: [
+        'gate',
+        label,
+        proposal,
+        paths.map((path) => resolve(root, path)),
+        simulated,
+        change && [change.base, change.commit],
+      ],
       title: label,
       options: waitOptions,
       simulated,
@@ -89,7 +93,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
         const shown = change ? await (await import('./worktree/diff.ts')).withDiff(pass, change, proposal) : proposal;
         return decide(task, { ...request, proposal: shown, until }, paths);
       },
-      onHandBack: (record) => isInWorktree || watchFiles(pass, record),
+      onHandBack: (record) => isInWorktree || watchFiles(branch, record),
     });
   } catch (error) {
     throw hasCode(error, 'REJECTED') ? new Rejected(error as CairnError) : error;

@@ -9,9 +9,10 @@ import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import type { Site } from '../executors/local.ts';
 import { isSurelySecret, looksSecret } from '../process/secrets.ts';
+import type { ArtifactOptions } from './artifacts.ts';
 
 /** What agent calls and commands have in common. */
-export interface ProcessOptions extends StepOptions {
+export interface ProcessOptions extends StepOptions, ArtifactOptions {
   /** Variables to add. A secret among them is kept out of the journal and out of the step's key. */
   env?: Environment;
   /** How long an attempt may print nothing. */
@@ -20,7 +21,7 @@ export interface ProcessOptions extends StepOptions {
   sandbox?: Sandbox | (string & {});
 }
 
-export const PROCESS_OPTIONS = [...STEP_OPTIONS, 'env', 'silence', 'sandbox'];
+export const PROCESS_OPTIONS = [...STEP_OPTIONS, 'env', 'silence', 'sandbox', 'artifacts', 'uses'];
 
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;

@@ -1,4 +1,5 @@
 import type { StepRecord } from '../core/history.ts';
+import type { Branch } from '../engine/branch.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import { changedFiles, type FileHashes, hashFiles } from '../workspace/fingerprints.ts';
@@ -16,36 +17,49 @@ export function haveChanged(pass: Pass, gate: StepRecord): boolean {
 }
 
 /** Follows the files of a gate that has been decided, from now to the end of the pass. */
-export function watchFiles(pass: Pass, gate: StepRecord): void {
+export function watchFiles(branch: Branch, gate: StepRecord): void {
+  const { pass } = branch;
   const files = expectedFiles(gate);
-  if (Object.keys(files).length > 0) watchedOf(pass).set(gate.key, files);
+  if (Object.keys(files).length > 0) watchesOf(pass).add({ key: gate.key, files, branch, turn: pass.turns.taken });
 }
 
 /** A later gate on the same files takes them over. */
 export function releaseFiles(pass: Pass, paths: readonly string[]): void {
-  for (const [key, files] of watchedOf(pass)) {
-    const kept = Object.entries(files).filter(([path]) => !paths.includes(path));
-    if (kept.length < Object.keys(files).length) expect(pass, key, Object.fromEntries(kept));
+  if (paths.length === 0) return;
+  for (const watch of watchesOf(pass)) {
+    if (!paths.some((path) => path in watch.files)) continue;
+    expect(pass, watch, Object.fromEntries(Object.entries(watch.files).filter(([path]) => !paths.includes(path))));
   }
 }
 
-const watchedOf = perPass((pass) => {
+interface Watch {
+  key: string;
+  files: FileHashes;
+  /** Where and when the decision reached the workflow. */
+  branch: Branch;
+  turn: number;
+}
+
+const watchesOf = perPass((pass) => {
   pass.beforeResult.add(afterStep);
-  return new Map<string, FileHashes>();
+  return new Set<Watch>();
 });
 
-function afterStep({ pass }: Task): void {
-  for (const [key, files] of watchedOf(pass)) {
-    if (changedFiles(pass.project.root, files).length === 0) continue;
-    const isOurDoing = [...pass.tasks].some(({ hasStarted, info }) => hasStarted && info.kind !== 'wait');
-    if (isOurDoing) expect(pass, key, hashFiles(pass.project.root, Object.keys(files)));
+function afterStep({ pass, branch }: Task): void {
+  for (const watch of watchesOf(pass)) {
+    const isGated = (other: Branch) => other.comesAfter(watch.branch, watch.turn);
+    if (!isGated(branch) || changedFiles(pass.project.root, watch.files).length === 0) continue;
+    const isTheirDoing = [...pass.tasks].some(
+      (task) => task.hasStarted && task.info.kind !== 'wait' && isGated(task.branch),
+    );
+    if (isTheirDoing) expect(pass, watch, hashFiles(pass.project.root, Object.keys(watch.files)));
     else pass.startOver();
   }
 }
 
-function expect(pass: Pass, key: string, files: FileHashes): void {
-  watchedOf(pass).set(key, files);
-  pass.append({ type: 'attempt.noted', key, checkpoint: files });
+function expect(pass: Pass, watch: Watch, files: FileHashes): void {
+  watch.files = files;
+  pass.append({ type: 'attempt.noted', key: watch.key, checkpoint: files });
 }
 
 function expectedFiles({ checkpoint, wait }: StepRecord): FileHashes {

@@ -1,9 +1,12 @@
+import { isSimulated } from '../agents/registry.ts';
 import { toMilliseconds } from '../core/duration.ts';
 import { CairnError } from '../core/errors.ts';
 import type { Branch } from '../engine/branch.ts';
 import type { Effect, StepOptions } from '../engine/effect.ts';
+import type { Pass } from '../engine/pass.ts';
 import { perform } from '../engine/perform.ts';
 import type { Task } from '../engine/task.ts';
+import { namedDefault } from './agent/installed.ts';
 
 /** Here `timeout` is a deadline, counted from when the wait first opened, with or without a process. */
 export type WaitOptions = Pick<StepOptions, 'label' | 'phase' | 'timeout' | 'signal'>;
@@ -31,6 +34,11 @@ export function performWait<Result>(branch: Branch, { settle, options, ...effect
     },
     run: () => result,
   });
+}
+
+/** What a person said in a rehearsal is not said to the real run. */
+export function isRehearsal({ history: { options }, project }: Pass): boolean {
+  return options.mock || isSimulated(namedDefault(options, project), project.config);
 }
 
 export function expired(label: string): CairnError {

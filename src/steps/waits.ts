@@ -9,7 +9,7 @@ import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
 import { waitOn } from '../engine/wait.ts';
 import { readerFor, toStored } from './stored-value.ts';
-import { expired, performWait, WAIT_OPTIONS, type WaitOptions } from './waiting.ts';
+import { expired, isRehearsal, performWait, WAIT_OPTIONS, type WaitOptions } from './waiting.ts';
 
 export { type Approval, approve, gate, type GateOptions, Rejected } from './gate.ts';
 
@@ -49,7 +49,8 @@ export async function ask(question: string, options: AskOptions = {}): Promise<u
   const answers: Schema = given ?? (choices.length > 0 ? { type: 'string', enum: choices } : { type: 'string' });
   const schema = { ...describe(answers), ...(fallback === undefined ? {} : { default: fallback as Json }) };
   return await performWait(branch, {
-    identity: ['question', question, schema],
+    identity: ['question', question, schema, isRehearsal(branch.pass)],
+    simulated: isRehearsal(branch.pass),
     title: question,
     options: waitOptions,
     async settle(task, until) {

@@ -47,6 +47,18 @@ test("a step's own processes cannot settle a gate, even with an emptied environm
   expect([exitCode, JSON.parse(stdout).error.code]).toEqual([4, 'NOT_ALLOWED']);
 });
 
+test('an open gate holds up no side of Promise.all that is busy with a timer', async () => {
+  const later = 'new Promise((resolve) => setTimeout(resolve, 600)).then(() => exec`touch ran`)';
+  const project = createProject({ 'flow.mjs': flow(`await Promise.all([approve('g'), ${later}]);`) });
+  expect([(await project.cairn('run', 'flow.mjs')).exitCode, project.exists('ran')]).toEqual([4, true]);
+});
+
+test("a run keeps the agent that its environment named, whoever's shell continues it", async () => {
+  const project = createProject({ 'flow.mjs': flow("await approve('g'); return agent('hi');") });
+  await project.cairn('run', 'flow.mjs', { env: { CAIRN_AGENT: 'mock' } });
+  expect(await project.json('approve', 'last', '--wait')).toMatchObject({ status: 'succeeded', simulated: true });
+});
+
 test('an answer stays text, and a signal carries JSON', async () => {
   const project = createProject({ 'flow.mjs': flow("return [await ask('Which file?'), await waitFor('ci')];") });
   await project.cairn('run', 'flow.mjs');

@@ -37,6 +37,17 @@ describe('attempts', () => {
     expect(summary).toMatchObject({ status: 'failed', output: null, error: { code: 'STALLED' } });
   });
 
+  test('a timeout ends an adapter that ignores its signal', async () => {
+    const h = await createHarness({ answer: () => new Promise(() => {}) });
+    expect((await h.run(() => agent('go', { timeout: 10 }))).error.code).toBe('TIMEOUT');
+  });
+
+  test('steps that nobody awaited are mentioned', async () => {
+    const h = await createHarness();
+    await h.run(() => void agent('forgotten'));
+    expect(h.notices()).toEqual([expect.stringContaining('Is an `await` missing?')]);
+  });
+
   test('a signal ends a step that runs, and one that stands in line', async () => {
     const h = await createHarness({ answer: (_turn, context) => hang(context) });
     const summary = await h.run(

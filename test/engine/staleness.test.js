@@ -97,6 +97,31 @@ describe('no stale results', () => {
     expect(h.read('log')).toBe('old\nnew\n');
   });
 
+  test('the edits of a fix that failed count, also when it is edited into one that changes nothing more', async () => {
+    const h = await withEditor();
+    await h.run(fixThenTest('write code A'));
+    h.answer = (turn) => h.edit(turn) && Promise.reject(new Error('down'));
+    await h.run(fixThenTest('write code B'));
+    h.answer = h.edit;
+    expect((await h.run(fixThenTest('please write code B'))).output[0]).toBe('B');
+  });
+
+  test('a step that is put in, fails and is taken out again repeats nothing', async () => {
+    const h = await withEditor();
+    await h.run(() => agent('append log x'));
+    await h.run(async () => [await exec`false`, await agent('append log x')]);
+    await h.run(() => agent('append log x'));
+    expect(h.read('log')).toBe('x\n');
+  });
+
+  test('a commit is a change, although the files stay the same', async () => {
+    const h = await createHarness();
+    const flow = (message) => async () =>
+      (await exec`git commit --allow-empty -m ${message}`) && (await exec`git log -1 --format=%s`).stdout;
+    await h.run(flow('one'));
+    expect((await h.run(flow('two'))).output).toBe('two');
+  });
+
   test('the first item is removed from a pipeline', async () => {
     const h = await createHarness();
     let items = [1, 2, 3];
@@ -171,6 +196,17 @@ describe('failures on resume', () => {
       expect(h.lines('code')).toEqual(['0', '1', '2']);
     },
   );
+
+  test('a failed test beside a slower step is tried again too', async () => {
+    const h = await createHarness();
+    const flow = async () => {
+      const [{ exitCode }] = await Promise.all([exec({ reject: false })`test -e mended`, exec`sleep 0.2`]);
+      if (exitCode !== 0) throw new Error('broken');
+    };
+    await h.run(flow);
+    h.write('mended', '');
+    expect(await h.run(flow)).toMatchObject({ status: 'succeeded', counts: { ran: 1 } });
+  });
 
   test('a failure that the workflow handled replays as it happened', async () => {
     const h = await createHarness();

@@ -31,6 +31,21 @@ test('exactly the cap is allowed, and the mock is free', async () => {
   expect((await h.run(fanOut(300), { id: 'mock', mock: true })).status).toBe('succeeded');
 });
 
+test('trying a failed call again is no further call', async () => {
+  const h = await createHarness({
+    answer: ({ prompt }) => (prompt === 'call 4' ? Promise.reject(new Error('down')) : 'ok'),
+  });
+  await h.run(fanOut(100));
+  h.answer = () => 'ok';
+  expect(await h.run(fanOut(100))).toMatchObject({ status: 'succeeded', counts: { ran: 1 } });
+});
+
+test('an approval at least doubles the cap, so that a loop does not ask for each call', async () => {
+  const h = await createHarness();
+  await h.run(async () => [await look(1), await look(2), await look(3), await look(4)], { maxAgents: 2 });
+  expect((await h.sdk.approve('r', { wait: true })).status).toBe('succeeded');
+});
+
 test('calls count across children, resumes and edits', async () => {
   const h = await createHarness();
   const child = workflow({ name: 'child' }, look);
@@ -62,6 +77,7 @@ test('an endless loop stops short of the cap, and stays stopped', async () => {
 test.each([
   [{ maxTokens: 250 }, 2],
   [{ maxTime: '0s' }, 0],
+  [{ maxCost: 0 }, 0],
 ])('%j holds calls back whose cost is unknown', async (cap, ran) => {
   const h = await createHarness({ answer: costing(null) });
   const summary = await h.run(async () => [await look(1), await look(2), await look(3)], cap);

@@ -77,6 +77,8 @@ describe('a decision', () => {
     expect((await h.run(flow, { mock: true })).status).toBe('waiting');
     await yes(h);
     expect((await h.run(flow, { agent: 'scripted' })).status).toBe('waiting');
+    await h.run(flow, { id: 'flagged', mock: true, autoConfirmAll: true });
+    expect((await h.run(flow, { id: 'flagged', agent: 'scripted' })).status).toBe('waiting');
   });
 
   test('a continuing run retries no failure', async () => {
@@ -128,7 +130,7 @@ describe('what was shown', () => {
       await waitFor('go'),
       await exec`touch published`,
     ];
-    const running = h.run(() => parallel([gated, () => until(() => isOver)]));
+    const running = h.run(() => parallel([gated, () => step('unrelated', () => until(() => isOver))]));
     const waitsFor = (kind) =>
       until(async () => (await h.sdk.status('r').catch(() => undefined))?.waits[0]?.kind === kind);
     await waitsFor('gate');

@@ -82,6 +82,21 @@ test('no value reaches the store, the logs or a summary, by any way', async () =
   expect(everythingUnder(h.path('.cairn')) + JSON.stringify([summary, h.events])).not.toContain('77c1e2');
 });
 
+test('plain data under a name like a secret still counts, and a secret that is loaded late is masked', async () => {
+  const h = await createHarness({ env: { AUTH_URL: 'http://localhost:3000' } });
+  let keys = ['PROJ-1234', 'cache-0123456789', 'cache-9876543210'];
+  const flow = async () => {
+    h.env.LATE_TOKEN = TOKEN;
+    const sizes = await Promise.all(
+      keys.map((key) => exec({ env: { THE_KEY: key } })`sh -c 'echo "$AUTH_URL \${THE_KEY#*-} $LATE_TOKEN"'`),
+    );
+    return sizes.map(({ stdout }) => stdout);
+  };
+  expect((await h.run(flow)).output[0]).toBe('http://localhost:3000 1234 [secret:LATE_TOKEN]');
+  keys = keys.slice(2);
+  expect((await h.run(flow)).output).toEqual([expect.stringContaining('9876543210')]);
+});
+
 test('a rotated secret repeats no work', async () => {
   const h = await createHarness();
   const flow = (token) => () => exec({ env: { API_TOKEN: token } })`echo ${`Bearer ${token}`}`;

@@ -6,9 +6,9 @@ import { type Pass, perPass } from '../../engine/pass.ts';
 import type { Task } from '../../engine/task.ts';
 import { SharedWait, waitOn } from '../../engine/wait.ts';
 
-const DEFAULT_MAX_AGENTS = 100;
-const DEFAULT_MAX_COST_USD = 25;
-/** An approval raises a cap past the estimate, or the next call that is a little dearer would ask again. */
+export const DEFAULT_MAX_AGENTS = 100;
+export const DEFAULT_MAX_COST_USD = 25;
+/** An approval raises a cap past the estimate, and at least doubles it, or the very next call would ask again. */
 const HEADROOM = 1.25;
 
 const FLAGS = { maxAgents: '--max-agents', maxCost: '--max-cost', maxTokens: '--max-tokens', maxTime: '--max-time' };
@@ -46,6 +46,8 @@ class Budget {
 
   ask(task: Task): void {
     const wasCutOff = task.info.continued && task.record.startedAt !== undefined;
+    const isRetry = task.pass.history.steps.get(task.key)?.voided === 'retry';
+    if (isRetry) this.#begun -= 1;
     (wasCutOff ? this.#underWay : this.#queued).add(task);
   }
 
@@ -68,7 +70,10 @@ class Budget {
     return this.#wait.join(task, async () => {
       const overruns = this.#overruns(task);
       const grants: RunOptions = Object.fromEntries(
-        overruns.map(({ cap, estimate }) => [cap, Math.ceil(estimate * (cap === 'maxAgents' ? 1 : HEADROOM))]),
+        overruns.map(({ cap, limit, estimate }) => [
+          cap,
+          Math.ceil(Math.max(estimate * (cap === 'maxAgents' ? 1 : HEADROOM), 2 * limit, 1)),
+        ]),
       );
       const flags = overruns.map(({ cap }) => `${FLAGS[cap]} ${grants[cap]}${cap === 'maxTime' ? 'ms' : ''}`).join(' ');
       const proposal = {
@@ -108,12 +113,12 @@ class Budget {
         : [];
 
     const asked = this.#begun + this.#queued.size;
-    const spent = history.usage.costUsd;
+    const spent = history.usage.costUsd ?? 0;
     return [
       ...(isNew && asked > maxAgents
         ? [{ cap: 'maxAgents' as const, limit: maxAgents, used: this.#begun, estimate: asked }]
         : []),
-      ...(spent === null ? [] : measure('maxCost', maxCost, spent, costUsd / (pricedCalls || 1))),
+      ...measure('maxCost', maxCost, spent, costUsd / (pricedCalls || 1)),
       ...measure('maxTokens', maxTokens, countTokens(history.usage), tokens / (calls || 1)),
       ...measure('maxTime', toMilliseconds(maxTime, 'maxTime'), history.elapsedMs, 0),
     ];

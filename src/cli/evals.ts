@@ -1,0 +1,42 @@
+import { relative } from 'node:path';
+import { headline, toMarkdown } from '../evals/markdown.ts';
+import type { EvalResult } from '../evals/results.ts';
+import { printable } from './terminal.ts';
+
+const inFull = (result: EvalResult) => printable(result.at === '' ? neverRun(result) : toMarkdown(result));
+
+export const evalCommands = {
+  evalSnapshot: {
+    words: 'eval snapshot',
+    examples: ['eval snapshot last --id review'],
+    render: ({ suite, file }: { suite: string; file: string }) =>
+      printable(`Wrote ${relative('.', file)}. Read it, commit it, and run \`cairn eval gate ${suite}\` in CI.`),
+  },
+  evalReplay: {
+    words: 'eval replay',
+    examples: ['eval replay review'],
+    render: (result: EvalResult) => printable(headline(result)),
+  },
+  evalCompare: { words: 'eval compare', examples: ['eval compare review'], render: inFull },
+  evalScore: {
+    words: 'eval score',
+    drives: 'many' as const,
+    examples: ['eval score triage --agent claude --agent codex'],
+    render: inFull,
+  },
+  evalGate: {
+    words: 'eval gate',
+    examples: ['eval gate review'],
+    render: inFull,
+    exitCode: ({ passed, stale }: EvalResult) => (passed && !stale ? 0 : 1),
+  },
+  evalReport: {
+    words: 'eval report',
+    examples: ['eval report', 'eval report review'],
+    render: (results: EvalResult[]) => results.map(inFull).join('\n\n') || 'No suite has a result yet.',
+  },
+};
+
+function neverRun({ suite }: EvalResult): string {
+  return `${suite} has not been run. Run it with \`cairn eval score ${suite}\`.`;
+}
