@@ -9,6 +9,7 @@ export type { Summary } from './core/summary.ts';
 export type { Usage } from './core/usage.ts';
 export type { Workflow, WorkflowMeta } from './core/workflow.ts';
 export type { StepOptions } from './engine/effect.ts';
+export type { ByHandDefinition, ByHandRun } from './operations/by-hand/types.ts';
 export { type Cairn, type CairnOptions, openCairn } from './sdk.ts';
 export { agent } from './steps/agent/agent.ts';
 export { type Conversation, conversation } from './steps/agent/conversation.ts';

@@ -4,6 +4,7 @@ import type { Summary } from './core/summary.ts';
 import { isWorkflow, type Workflow } from './core/workflow.ts';
 import type { Drive } from './engine/drive.ts';
 import type { Observer } from './engine/pass.ts';
+import type { ByHand } from './operations/by-hand/types.ts';
 import { type Context, Store, type StoreOptions } from './operations/context.ts';
 import type { OperationName, Operations } from './operations/index.ts';
 import type { RunListing } from './operations/inspect.ts';
@@ -31,9 +32,13 @@ export type Cairn = { [Name in Exclude<OperationName, 'run' | 'resume' | 'status
   resume(run: string, options?: OptionsOf<'resume'>): Promise<Summary>;
   status(run: string): Promise<Summary>;
   status(run?: undefined, options?: OptionsOf<'status'>): Promise<RunListing[]>;
+  /** Runs of Fulcrum definitions whose steps the program does itself. */
+  byHand: ByHand;
   /** Interrupts the runs that this instance drives, waits for their processes to end, and closes the journal. */
   close(): Promise<void>;
 };
+
+const BY_HAND = ['register', 'list', 'start', 'get', 'complete', 'fail', 'resume', 'cancel'] as const;
 
 export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnOptions = {}): Promise<Cairn> {
   const closing = new AbortController();
@@ -72,7 +77,15 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
     return execute(name, table[name]!, subject ? { ...options, [subject]: first } : { ...(first as object) }, context);
   }
 
+  async function performByHand(name: keyof ByHand, given: unknown[]): Promise<unknown> {
+    closing.signal.throwIfAborted();
+    return Reflect.apply((await import('./operations/by-hand/index.ts')).byHand(context)[name], undefined, given);
+  }
+
   const own = {
+    byHand: Object.fromEntries(
+      BY_HAND.map((name) => [name, (...given: unknown[]) => track(performByHand(name, given))]),
+    ),
     async run(workflow: unknown, { id = newRunId(), ...options }: { id?: string } = {}) {
       if (!isWorkflow(workflow)) return track(perform('run', workflow, { ...options, id }));
       workflows.set(id, workflow);

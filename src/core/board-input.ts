@@ -71,6 +71,7 @@ const QUERY: Record<keyof BoardQuery, Rule> = {
   scope: ENTRY.scope,
   search: text,
   conflicting: flag,
+  latest: flag,
   superseded: flag,
   asOf: count(),
   limit: count(MAX_LIMIT),

@@ -97,6 +97,8 @@ export interface BoardQuery {
   search?: string;
   /** Only entries that are in conflict. */
   conflicting?: boolean;
+  /** Only the newest entry of its kind about each thing, such as the review that counts. */
+  latest?: boolean;
   /** Superseded entries too. One that is asked for by id is always given. */
   superseded?: boolean;
   /** The board as it stood after this journal event. */

@@ -5,8 +5,11 @@ import { didYouMean } from '../core/suggest.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 import { claudeHomes, filesIn, foldersUp } from './claude/homes.ts';
 import { claudeMeta, isClaudeScript } from './claude/script.ts';
+import { appsIn, describeFactory } from './cool/catalog.ts';
+import { APP_FILE, isApp, isFactory } from './cool/detect.ts';
 import { parseDocument } from './graph/document.ts';
 import { declaredMeta, importedAs } from './module/scan.ts';
+import type { SourceFiles } from './source-files.ts';
 import { parseFile } from './syntax.ts';
 
 export interface CatalogEntry {
@@ -17,16 +20,21 @@ export interface CatalogEntry {
   error?: ErrorData;
 }
 
-export const SCRIPT_FILE = /(?<!\.d)\.m?[jt]s$/i;
+const SCRIPT_FILE = /(?<!\.d)\.m?[jt]s$/i;
 
-const WORKFLOW_FILE = /(?<!\.d)\.(?:m?[jt]s|ya?ml|json|md)$/i;
+const WORKFLOW_FILE = /(?<!\.d)\.(?:m?[jt]s|workflow\.cjs|ya?ml|json|md)$/i;
+
+/** Any other workflow is a graph, or code that only makes one. */
+export function isScript(file: string, files: SourceFiles): boolean {
+  return SCRIPT_FILE.test(file) && !isFactory(file, files.read(file));
+}
 
 /** The workflows that can be run by name. The nearest of a name wins, and none of their code runs. */
 export function listWorkflows(project: Project): CatalogEntry[] {
   const homes = [...foldersUp(project).map((dir) => ({ dir, prefix: '' })), ...claudeHomes(project)];
   const entries = new Map<string, CatalogEntry>();
   for (const { dir, prefix } of homes) {
-    for (const entry of filesIn(join(dir, 'workflows'), WORKFLOW_FILE).flatMap(describeFile)) {
+    for (const entry of [...filesIn(join(dir, 'workflows'), WORKFLOW_FILE), ...appsIn(dir)].flatMap(describeFile)) {
       const name = prefix + entry.name;
       if (!entries.has(name)) entries.set(name, { ...entry, name });
     }
@@ -38,6 +46,7 @@ export function listWorkflows(project: Project): CatalogEntry[] {
 export function findWorkflow(reference: string, project: Project): string {
   const path = resolve(project.cwd, reference);
   if (isFile(path)) return path;
+  if (isFile(join(path, APP_FILE))) return join(path, APP_FILE);
   const entries = listWorkflows(project);
   const wanted = reference.toLowerCase();
   const found =
@@ -52,8 +61,9 @@ export function findWorkflow(reference: string, project: Project): string {
 }
 
 /** Prompts, inputs and notes lie beside workflows too. */
-function describeGraph(file: string, stem: string): CatalogEntry[] {
-  const text = readText(file);
+function describeGraph(file: string, text: string, stem: string): CatalogEntry[] {
+  const app = basename(file) === APP_FILE && Object(parseDocument(file, text).data);
+  if (app && isApp(app)) return [{ name: String(app.id ?? stem), description: app.summary ?? app.title ?? null, file }];
   if (!/\bsteps["']?\s*:/.test(text) || (/\.md$/i.test(file) && !text.trimStart().startsWith('---'))) return [];
   const { steps, key, name = key ?? stem, title, description = title } = Object(parseDocument(file, text).data);
   return Array.isArray(steps)
@@ -62,10 +72,12 @@ function describeGraph(file: string, stem: string): CatalogEntry[] {
 }
 
 function describeFile(file: string): CatalogEntry[] {
-  const stem = parse(file).name;
+  const stem = basename(file) === APP_FILE ? basename(dirname(file)) : parse(file).name;
   try {
-    if (!SCRIPT_FILE.test(file)) return describeGraph(file, stem);
-    const parsed = parseFile(file, readText(file));
+    const text = readText(file);
+    if (isFactory(file, text)) return [{ ...describeFactory(file, text), file }];
+    if (!SCRIPT_FILE.test(file)) return describeGraph(file, text, stem);
+    const parsed = parseFile(file, text);
     const meta = isClaudeScript(parsed) ? claudeMeta(parsed) : declaredMeta(parsed);
     if (!meta && !importedAs(parsed, 'cairnflow/script', 'agent')) return [];
     return [

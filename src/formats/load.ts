@@ -6,7 +6,7 @@ import { Branch } from '../engine/branch.ts';
 import { sourceEvent } from '../engine/claim.ts';
 import { perPass } from '../engine/pass.ts';
 import { call } from '../steps/call.ts';
-import { findWorkflow, SCRIPT_FILE } from './catalog.ts';
+import { findWorkflow, isScript } from './catalog.ts';
 import type { ChildCaller } from './claude/globals.ts';
 import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
 import { loadModule } from './module/load.ts';
@@ -17,7 +17,7 @@ import { parseFile } from './syntax.ts';
 /** Loads a file of any format into a workflow. */
 export async function loadWorkflow(file: string, files: SourceFiles, project: Project): Promise<LoadedWorkflow> {
   const load = async (path: string): Promise<Omit<LoadedWorkflow, 'source'>> => {
-    if (!SCRIPT_FILE.test(path))
+    if (!isScript(path, files))
       return (await import('./graph/load.ts')).loadGraph({ file: path, files, project }, load);
     const parsed = parseFile(path, files.read(path));
     return isClaudeScript(parsed) ? loadClaudeScript(parsed, callByName) : loadModule(parsed, files);

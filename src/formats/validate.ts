@@ -1,6 +1,6 @@
 import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
-import { findWorkflow, SCRIPT_FILE } from './catalog.ts';
+import { findWorkflow, isScript } from './catalog.ts';
 import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
 import { explain, isError, type Problem } from './graph/problems.ts';
 import { readGraph as readModules } from './module/graph.ts';
@@ -24,7 +24,7 @@ export async function validateWorkflow(reference: string, project: Project): Pro
   const reached = new Set([file]);
   for (const each of reached) {
     try {
-      if (SCRIPT_FILE.test(each)) checkScript(each, files);
+      if (isScript(each, files)) checkScript(each, files);
       else {
         const read = await (await import('./graph/read.ts')).readGraph({ file: each, files, project, checkOnly: true });
         if (each === file) format = read.format;

@@ -164,6 +164,10 @@ export class BoardReader {
                  AND rival.run = it.run AND rival.claim ${sign} it.claim AND ${this.#inSight('rival', asOf)})`;
       conditions.push(`it.claim IS NOT NULL AND (${has('<')} OR ${has('>')})`);
     }
+    if (query.latest) {
+      conditions.push(`NOT EXISTS (SELECT 1 FROM board AS later WHERE later.about = it.about AND +later.kind = it.kind
+        AND later.born > it.born AND +later.run IN (0, it.run, ${this.#view.run?.number ?? 0}) AND ${this.#inSight('later', asOf)})`);
+    }
     const from = isRanked ? 'board_text CROSS JOIN board AS it ON it.number = board_text.rowid' : 'board AS it';
     return { sql: `FROM ${from} WHERE ${conditions.join(' AND ')}`, parameters, isRanked };
   }

@@ -11,8 +11,9 @@ const FLAG = /^--?(?<name>[^=\d.-][^=]*)(?:=(?<value>.*))?$/s;
  * Lays command-line words over an input: `--NAME VALUE` sets that input, as the type that its schema asks for, and
  * bare words are an input that is one text. `ownFlags` are those of the command, for suggestions.
  */
-export function withArguments(input: unknown, words: string[], loaded: LoadedWorkflow, ownFlags: string[]): unknown {
+export function withArguments(input: unknown, typed: string[], loaded: LoadedWorkflow, ownFlags: string[]): unknown {
   const types = inputTypes(loaded);
+  const words = types && !types.has('arg') ? withoutArgFlags(typed) : typed;
   if (input === undefined && !words.some((word) => FLAG.test(word)) && !types?.size) return words.join(' ');
 
   const given = new Map<string, unknown>();
@@ -57,6 +58,12 @@ export function scriptArguments(words: string[], { source }: LoadedWorkflow, own
     if (!Object.values(source.files ?? {}).some((text) => text.includes(flag))) throw unknownFlag(flag, [], ownFlags);
   }
   return words;
+}
+
+/** `--arg NAME=VALUE` is `--NAME=VALUE`, and so reaches an input that has the name of one of the command's flags. */
+function withoutArgFlags(words: string[]): string[] {
+  const isPair = (index: number) => words[index] === '--arg' && /^[^=-][^=]*=/.test(words[index + 1] ?? '');
+  return words.flatMap((word, index) => (isPair(index) ? [] : isPair(index - 1) ? `--${word}` : word));
 }
 
 /** The JSON types of each named input and of its items, if the workflow has a schema. */

@@ -1,4 +1,5 @@
 import { isRecord } from '../../core/json.ts';
+import { isApp } from '../cool/detect.ts';
 import type { Graph, TranslationContext } from './model.ts';
 
 type Data = Record<string, unknown>;
@@ -13,6 +14,16 @@ interface Dialect {
 
 /** A file that none of these matches is in Cairn's own format. */
 const DIALECTS: Dialect[] = [
+  {
+    name: 'fulcrum',
+    matches: (data) => someStepHas(data, 'step_id', 'step_type'),
+    translate: async (data, context) => (await import('../fulcrum/translate.ts')).translateFulcrum(data, context),
+  },
+  {
+    name: 'cool-workflow',
+    matches: isApp,
+    translate: async (data, context) => (await import('../cool/app.ts')).translateApp(data, context),
+  },
   {
     name: 'wfm',
     matches: (data) =>

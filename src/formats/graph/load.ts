@@ -1,4 +1,4 @@
-import { dirname, parse } from 'node:path';
+import { basename, dirname, parse } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import type { LoadedWorkflow, Workflow } from '../../core/workflow.ts';
 import { Branch } from '../../engine/branch.ts';
@@ -24,7 +24,7 @@ export async function loadGraph(context: LoadContext, loadChild: LoadChild): Pro
 }
 
 /** The workflows that it calls are loaded now, as part of its source, so that nothing is read between two steps. */
-async function toWorkflow(
+export async function toWorkflow(
   { problems, sound }: ReadGraph,
   { file, files }: LoadContext,
   loadChild: LoadChild,
@@ -51,12 +51,9 @@ async function toWorkflow(
       const constants = {
         inputs: plan.inputs.read(input, warn),
         env: { ...pass.project.env },
-        workflow: { name, dir: dirname(file) },
+        workflow: { name, dir: dirname(file), run: pass.run.id, project: basename(pass.project.root) },
       };
-      return new Scheduler(
-        { plan, children, constants, placeOf: ({ index }) => locate(['steps', index]) },
-        branch,
-      ).run();
+      return new Scheduler({ plan, children, constants, placeOf: locate }, branch).run();
     },
   };
   graphsOf.set(files, (graphsOf.get(files) ?? new Map()).set(file, workflow));

@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { findWorkflow } from '../catalog.ts';
+import { isFactory } from '../cool/detect.ts';
 import { compile } from './compile.ts';
 import { dialectOf } from './dialects.ts';
 import { parseDocument } from './document.ts';
@@ -25,6 +26,8 @@ export async function readGraph(context: LoadContext): Promise<ReadGraph> {
   const { file, files } = context;
   const text = files.read(file);
   try {
+    if (isFactory(file, text))
+      return await checkGraph(context, 'cool-workflow', (await import('../cool/app.ts')).translateFactory);
     const { data, locate } = parseDocument(file, text);
     if (!isRecord(data))
       throw new CairnError('LOAD_FAILED', 'A workflow is a map with `steps`.', {
