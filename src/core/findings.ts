@@ -19,7 +19,8 @@ export interface Records {
   verdict: Verdict;
   judgement: Judgement;
   candidates: { candidates: Candidate[]; criteria: Criteria; missing: Missing[] };
-  selection: Selection;
+  /** `among` is the `candidates` step. */
+  selection: Selection & { among: string };
   /** The end of a `mapReduce`, `debate`, `refine` or `untilDry`. `outcome` is a sentence for people. */
   join: { pattern: string; outcome: string; missing: Missing[] };
 }

@@ -9,6 +9,7 @@ import { BoardWriter } from '../journal/board-writer.ts';
 import type { Journal } from '../journal/journal.ts';
 import { Secrets } from '../process/secrets.ts';
 import { withHash } from '../workspace/artifact.ts';
+import { actingRole } from './acting-role.ts';
 import type { Context, Store } from './context.ts';
 import { continueRun } from './continue.ts';
 import { briefSummaryOf, findRun } from './find.ts';
@@ -94,7 +95,7 @@ export const boardWrite = operation({
   positional: ['kind', 'text'],
   required: ['kind'],
   async handle({ run, continue: continues, ...given }, context) {
-    const entry = toStored(checkEntry(given), context.store);
+    const entry = toStored(checkEntry((await (await actingRole(context.store))?.write(given)) ?? given), context.store);
     const about = entry.chooses ?? entry.replyTo ?? entry.supersedes?.[0];
     return change({ run, about, continues }, (writer) => writer.write(entry), context);
   },
@@ -106,8 +107,9 @@ export const boardUpdate = operation({
   positional: ['id'],
   required: ['id'],
   async handle({ id, run, continue: continues, unset = [], ...given }, context) {
+    const signed = (await (await actingRole(context.store))?.update(id, given)) ?? given;
     const cleared = Object.fromEntries(unset.map((field) => [field, null]));
-    const changes = toStored(checkChanges({ ...given, ...cleared }), context.store);
+    const changes = toStored(checkChanges({ ...signed, ...cleared }), context.store);
     return change({ run, about: id, continues }, (writer) => writer.update(id, changes), context);
   },
 });
@@ -116,7 +118,8 @@ async function openReader(
   { run, simulated, id, ...given }: BoardQuery & { run?: string; simulated?: boolean },
   store: Store,
 ) {
-  const query = checkQuery(id === undefined ? given : { id, ...given });
+  const asked = checkQuery(id === undefined ? given : { id, ...given });
+  const query = (await (await actingRole(store))?.read(asked)) ?? asked;
   const view = await viewOf(run, store);
   const journal = await store.journalIfAny();
   const reader = journal && new BoardReader(journal.database, { ...view, simulated: simulated ?? view?.simulated });

@@ -1,4 +1,4 @@
-import { toErrorData } from '../core/errors.ts';
+import { blamedSteps, toErrorData } from '../core/errors.ts';
 import type { Candidate, Judgement, Missing, Selection } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
 import { Branch } from '../engine/branch.ts';
@@ -10,7 +10,7 @@ import { paragraphs } from './fence.ts';
 import { PANEL_OPTIONS, panelOf, type PanelOptions } from './judge-panel.ts';
 import { record } from './record.ts';
 import { givenScores, ranked, toCriteria } from './scores.ts';
-import { checkPattern, expectText, gather, gatherSeats, type Member, type Seat, seatsOf } from './team.ts';
+import { checkPattern, expectText, forJudges, gather, gatherSeats, type Member, type Seat, seatsOf } from './team.ts';
 
 export interface BestOfOptions<Value> extends Omit<PanelOptions, 'judges' | 'task'> {
   /** The default is 3. A `lens` is the approach that one takes. */
@@ -46,11 +46,10 @@ export async function bestOf<Value = string>(task: string, options: BestOfOption
   for (const [name, given] of Object.entries({ make, check }))
     expect(given === undefined || typeof given === 'function', name, 'a function', given);
   const seats = seatsOf('candidate', makers, shared);
-  // What lets the makers write is not meant for the judges.
   const panel =
     judges === 'person'
       ? undefined
-      : panelOf({ ...shared, sandbox: undefined, judges, criteria, aggregate, threshold, quorum, task });
+      : panelOf({ ...forJudges(shared), judges, criteria, aggregate, threshold, quorum, task });
   const described = toCriteria(criteria);
 
   const { present: candidates, missing } = await gatherSeats(seats, (seat, index) => {
@@ -65,6 +64,7 @@ export async function bestOf<Value = string>(task: string, options: BestOfOption
     change: change && { ...change, value: undefined },
   }));
   await record('candidates', `${label}: candidates`, { candidates: stored, criteria: described, missing });
+  const among = Branch.current('bestOf()').last!.key;
 
   const eligible = candidates.filter(({ disqualified }) => disqualified === undefined);
   const choice: Choice =
@@ -80,7 +80,12 @@ export async function bestOf<Value = string>(task: string, options: BestOfOption
         ? await byJudges(eligible, panel)
         : await byPerson(label, task, eligible);
   const verdict = choice.winner === null ? 'undecided' : 'selected';
-  const selection = await record('selection', label, { verdict, ...choice, missing: [...missing, ...choice.missing] });
+  const { among: _among, ...selection } = await record('selection', label, {
+    among,
+    verdict,
+    ...choice,
+    missing: [...missing, ...choice.missing],
+  });
   const winner = candidates.find(({ name }) => name === choice.winner);
   return { ...selection, value: winner?.value ?? null, change: winner?.change ?? null, candidates };
 }
@@ -112,6 +117,9 @@ async function failureOf(check: () => unknown): Promise<string | undefined> {
         ? undefined
         : `Its check exited with code ${exitCode}.`;
   } catch (error) {
+    // An agent that dies while checking has said nothing against the candidate.
+    const { steps } = Branch.current('bestOf()').pass.history;
+    if (blamedSteps(error).some((key) => steps.get(key)?.info.kind === 'agent')) throw error;
     return toErrorData(error).message;
   }
 }

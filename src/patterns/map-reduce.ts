@@ -23,6 +23,8 @@ export interface MapReduceOptions<Item, Mapped, Value> extends TeamOptions {
   reduce:
     | string
     | ((parts: (Mapped | Value)[], place: { isFinal: boolean; missing: Missing[] }) => Value | Promise<Value>);
+  /** What every agent should know besides. */
+  context?: unknown;
   mapper?: Member;
   reducer?: Member;
   /** For the final answer. */
@@ -52,11 +54,21 @@ export async function mapReduce<Item, Mapped = string, Value = string>(
   items: readonly Item[],
   options: MapReduceOptions<Item, Mapped, Value>,
 ): Promise<Reduced<Mapped, Value>> {
-  checkPattern('mapReduce', options, ['map', 'reduce', 'mapper', 'reducer', 'schema', 'maxLength', 'quorum']);
+  checkPattern('mapReduce', options, [
+    'map',
+    'reduce',
+    'context',
+    'mapper',
+    'reducer',
+    'schema',
+    'maxLength',
+    'quorum',
+  ]);
   expect(Array.isArray(items), 'The items of mapReduce()', 'an array', items);
   const {
     map,
     reduce,
+    context,
     mapper,
     reducer,
     schema,
@@ -75,6 +87,7 @@ export async function mapReduce<Item, Mapped = string, Value = string>(
   expectCount('maxLength', maxLength, 1, 1e8);
   expectCount('quorum', quorum, 1, Math.max(items.length, 1));
   const [mapSeat, reduceSeat] = [seatOf('mapper', mapper, shared), seatOf('reducer', reducer, shared)];
+  const background = context !== undefined && fence('Background', context);
 
   const results: (Mapped | null)[] = items.map(() => null);
   const { present, missing } = await gather(items, nameOf, async (item, index): Promise<Part<Mapped | Value>> => {
@@ -83,7 +96,7 @@ export async function mapReduce<Item, Mapped = string, Value = string>(
     const value =
       typeof map === 'function'
         ? await map(item, index)
-        : (await mapSeat.ask<Mapped>(paragraphs(map, fence('The item', item), DATA_RULE), form)).value;
+        : (await mapSeat.ask<Mapped>(paragraphs(map, background, fence('The item', item), DATA_RULE), form)).value;
     results[index] = value;
     return { name, value };
   });
@@ -105,7 +118,8 @@ export async function mapReduce<Item, Mapped = string, Value = string>(
         { isFinal, missing },
       );
     const form = { label: `${label}: ${name}`, schema: isFinal ? schema : undefined, sandbox: 'readonly' } as const;
-    return (await reduceSeat.ask<Value>(reducePrompt(reduce, parts, isFinal, missing), form)).value;
+    return (await reduceSeat.ask<Value>(reducePrompt(paragraphs(reduce, background), parts, isFinal, missing), form))
+      .value;
   };
   let groups = pack(present, maxLength);
   for (let level = 1; groups.length > 1; level++) {

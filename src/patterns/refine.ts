@@ -8,6 +8,7 @@ import {
   checkPattern,
   expectCount,
   expectText,
+  forJudges,
   gatherSeats,
   type Member,
   type Seat,
@@ -57,10 +58,7 @@ export async function refine<Value = string>(
   expectCount('rounds', rounds);
   for (const [name, given] of Object.entries({ make, review }))
     expect(given === undefined || typeof given === 'function', name, 'a function', given);
-  const [authorSeat, criticSeat] = [
-    seatOf('author', author, shared),
-    seatOf('critic', critic, { ...shared, sandbox: undefined }),
-  ];
+  const [authorSeat, criticSeat] = [seatOf('author', author, shared), seatOf('critic', critic, forJudges(shared))];
 
   const reviews: Review[] = [];
   let draft: Value | undefined;

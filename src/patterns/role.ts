@@ -1,16 +1,15 @@
 import { type BoardRights, KINDS } from '../core/board.ts';
-import { CairnError } from '../core/errors.ts';
 import type { Findings } from '../core/findings.ts';
 import type { Infer, Schema } from '../core/schema/types.ts';
 import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
-import { agent } from '../steps/agent/agent.ts';
+import { askAgent } from '../steps/agent/agent.ts';
 import { AGENT_OPTIONS, type AgentOptions } from '../steps/agent/options.ts';
 import { board } from '../steps/board.ts';
 import { paragraphs } from './fence.ts';
 import { askWithEvidence, findings, type FindingsOptions } from './findings.ts';
-import { narrowed, type Verb, whyNot, whyNotRead } from './rights.ts';
+import { denial, guardOf } from './rights.ts';
 
 export interface RoleDefinition extends Omit<FindingsOptions, 'instructions' | 'label'> {
   name: string;
@@ -45,15 +44,15 @@ export function role(definition: RoleDefinition): Role {
 }
 
 /** @internal An agent call that also says which step it was. */
-export async function ask(prompt: string, { requiresEvidence, ...options }: FindingsOptions & AgentOptions) {
+export async function ask(prompt: string, given: FindingsOptions & AgentOptions, after?: unknown) {
+  const { requiresEvidence, ...options } = given;
   if (requiresEvidence) {
-    const { answer, step } = await askWithEvidence(prompt, { ...options, requiresEvidence });
+    const { answer, step } = await askWithEvidence(prompt, given, after);
     return { value: answer, step };
   }
-  return Branch.current('agent()').fork(undefined, async (branch) => {
-    const value = await agent(prompt, options);
-    return { value, step: branch.last!.key };
-  });
+  let step!: string;
+  const value = await askAgent(prompt, options, { after, onAnswer: (_stored, { key }) => (step = key) });
+  return { value, step };
 }
 
 /** @internal Gives `call` the role's settings under the call's own, which cannot loosen its sandbox or its evidence. */
@@ -79,46 +78,21 @@ export function callAs<T>(
   });
 }
 
-/** @internal */
-export function actAs<T>({ name, board: rights = {} }: RoleDefinition, work: () => Promise<T>): Promise<T> {
+function actAs<T>({ name, board: rights = {} }: RoleDefinition, work: () => Promise<T>): Promise<T> {
   return Branch.current(`The role ${name}`).fork({ role: { name, board: rights } }, work);
 }
 
 function boardOf(definition: RoleDefinition): typeof board {
-  const { name, board: rights = {} } = definition;
-  const unless = async (reason: string | undefined, verb: Verb, given: unknown) => {
-    if (reason) await deny(definition, 'board', `board.${verb}`, JSON.stringify(given), reason);
-  };
-  const whyNotAs = (author = name) => (author === name ? undefined : 'it signs with its own name');
-  const mayUpdate = async (ids: string[], given: unknown) => {
-    await unless(whyNot(rights, 'update', {}), 'update', given);
-    for (const entry of await board.read({ id: ids })) await unless(whyNot(rights, 'update', entry), 'update', given);
-  };
+  const guard = guardOf(definition.name, definition.board ?? {}, {
+    entries: (id) => board.read({ id }),
+    deny: (tool, input, reason) => deny(definition, 'board', tool, input, reason),
+  });
   return {
-    write: (given, options) =>
-      actAs(definition, async () => {
-        const entry = { ...given, topic: given.topic ?? rights.topics?.[0], author: name };
-        await unless(whyNot(rights, 'write', entry) ?? whyNotAs(given.author), 'write', given);
-        const replaced = [given.supersedes ?? [], given.chooses ?? []].flat();
-        if (replaced.length > 0) await mayUpdate(replaced, given);
-        return board.write(entry, options);
-      }),
+    write: (entry, options) => actAs(definition, async () => board.write(await guard.write(entry), options)),
     update: (id, changes, options) =>
-      actAs(definition, async () => {
-        await unless(whyNotAs(changes.author), 'update', { id, ...changes });
-        await mayUpdate([id], { id, ...changes });
-        return board.update(id, { ...changes, author: name }, options);
-      }),
-    read: (query = {}, options) =>
-      actAs(definition, async () => {
-        await unless(whyNotRead(rights, query), 'read', query);
-        return board.read(narrowed(rights, query), options);
-      }),
-    waitFor: (query, options) =>
-      actAs(definition, async () => {
-        await unless(whyNotRead(rights, query), 'read', query);
-        return board.waitFor(narrowed(rights, query), options);
-      }),
+      actAs(definition, async () => board.update(id, await guard.update(id, changes), options)),
+    read: (query = {}, options) => actAs(definition, async () => board.read(await guard.read(query), options)),
+    waitFor: (query, options) => actAs(definition, async () => board.waitFor(await guard.read(query), options)),
   };
 }
 
@@ -133,10 +107,7 @@ function deny({ name }: RoleDefinition, policy: string, tool: string, input: str
     site: new Error(),
     run(task) {
       task.note({ denied: { tool, input: branch.pass.toLabel(input) } });
-      throw new CairnError('DENIED', `The role ${name} was refused ${tool}: ${reason}.`, {
-        details: { role: name, policy },
-        hint: `If it should be allowed, change the role's \`${policy}\`.`,
-      });
+      throw denial(name, policy, tool, reason);
     },
   });
 }

@@ -1,4 +1,4 @@
-import { blamedSteps } from '../core/errors.ts';
+import { blamedSteps, CairnError, toErrorData } from '../core/errors.ts';
 import type { Missing } from '../core/findings.ts';
 import { isRecord } from '../core/json.ts';
 import type { JsonSchema, Schema } from '../core/schema/types.ts';
@@ -53,6 +53,11 @@ export function expectText(name: string, text: unknown): void {
 
 export function majorityOf(count: number): number {
   return Math.floor(count / 2) + 1;
+}
+
+/** What lets the makers write is not meant for those who judge them. */
+export function forJudges({ sandbox, ...shared }: TeamOptions): TeamOptions {
+  return sandbox === 'workspace-write' || sandbox === 'none' ? shared : { ...shared, sandbox };
 }
 
 /** A number gives that many members, who take `lenses` in turn. */
@@ -156,6 +161,7 @@ export async function all<Item, T>(
   const results = await pipeline(items, (item, _item, index) =>
     work(item, index).catch((error) => void errors.push(error)),
   );
-  if (errors.length > 0) throw Object.assign(errors[0] as Error, { cause: new AggregateError(errors.slice(1)) });
-  return results as T[];
+  if (errors.length === 0) return results as T[];
+  const { code, message, hint } = toErrorData(errors[0]);
+  throw new CairnError(code, message, { hint, cause: new AggregateError(errors) });
 }

@@ -42,7 +42,8 @@ export async function untilDry<Item>(
   expect(key === undefined || typeof key === 'function', 'key', 'a function', key);
   const search = async (round: number, seen: Item[]) => {
     if (typeof given === 'function') return given({ round, seen });
-    return (await findings(searchPrompt(given, seen as Finding[]), { ...shared, label: `${label} round ${round}` })).findings;
+    return (await findings(searchPrompt(given, seen as Finding[]), { ...shared, label: `${label} round ${round}` }))
+      .findings;
   };
 
   let items: Item[] = [];

@@ -3,8 +3,9 @@ import type { Changes, Effect, StepOptions, Workspace } from '../engine/effect.t
 import { checkOptions, expect, STEP_OPTIONS } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Task } from '../engine/task.ts';
+import { type ArtifactOptions, performDeclared } from './artifacts.ts';
 
-export interface FunctionOptions extends StepOptions {
+export interface FunctionOptions extends StepOptions, ArtifactOptions {
   /** The values that it depends on. Without them, it runs again whenever anything before it has changed. */
   deps?: readonly unknown[];
 }
@@ -18,7 +19,7 @@ export interface StepContext {
   readonly key: string;
 }
 
-const OPTIONS = [...STEP_OPTIONS, 'deps'];
+const OPTIONS = [...STEP_OPTIONS, 'deps', 'artifacts', 'uses'];
 
 /** Records the JSON result of a function. */
 export function step<T>(
@@ -32,7 +33,7 @@ export function step<T>(
     expect(typeof name === 'string', "A step's name", 'a text', name, "Write `step('name', () => value)`.");
     expect(typeof fn === 'function', 'The second argument of step()', 'a function', fn);
     checkOptions('step()', options, OPTIONS);
-    return perform(branch, new FunctionCall(name, fn, options, branch.setting.workspace));
+    return performDeclared(branch, new FunctionCall(name, fn, options, branch.setting.workspace));
   } catch (error) {
     return Promise.reject(error);
   }

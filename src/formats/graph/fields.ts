@@ -46,6 +46,21 @@ export const PROCESS = {
   sandbox: text.optional().describe('workspace-write, readonly, locked-down, none, or a profile file.'),
 };
 
+const artifact = z.strictObject({
+  path: text,
+  nonEmpty: z.boolean().optional(),
+  headings: z.array(text).optional(),
+  schema: jsonSchema.optional(),
+});
+
+export const ARTIFACTS = {
+  artifacts: z
+    .array(z.union([text, artifact]))
+    .optional()
+    .describe('Files that it must leave behind, which are checked and hashed.'),
+  uses: z.array(text).optional().describe('Artifacts of earlier steps, which must be as they were accepted.'),
+};
+
 /** Lets one of Cairn's own checks speak for a field. */
 function refusing<T>(check: (value: T) => unknown) {
   return (value: T, context: z.RefinementCtx) => {

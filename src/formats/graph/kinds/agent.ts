@@ -4,14 +4,14 @@ import type { McpServer } from '../../../agents/agent.ts';
 import { isRecord } from '../../../core/json.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { expect } from '../../../engine/options.ts';
-import { askAgent } from '../../../steps/agent/agent.ts';
 import { type AgentOptions, checkAgentOptions } from '../../../steps/agent/options.ts';
 import { findSkill } from '../../../steps/agent/skills.ts';
 import { ENVELOPE_GUIDE, envelopeSchema, openEnvelope, trailingJson } from '../envelope.ts';
-import { jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
+import { ARTIFACTS, jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
 import { asText, hasExpression } from '../templates.ts';
 import { explain } from '../problems.ts';
+import { askAs, roleNamed, TRUST } from './roles.ts';
 import { serverNamed } from './tool.ts';
 
 export const AGENT_SETTINGS = {
@@ -39,6 +39,12 @@ const fields = {
     .union([z.boolean(), z.literal('optional')])
     .optional()
     .describe('The agent answers with an envelope, which can send work back.'),
+  cache: z
+    .strictObject({ files: z.union([text, z.array(text).min(1)]) })
+    .optional()
+    .describe("Reuses an earlier run's answer while the step and these files are the same. It is read-only."),
+  ...TRUST,
+  ...ARTIFACTS,
   ...AGENT_SETTINGS,
 };
 
@@ -48,37 +54,50 @@ const OPTIONAL_ENVELOPE =
 
 export const agent = kind({
   fields,
-  verbatim: ['schema', 'sandbox'],
+  verbatim: ['schema', 'sandbox', 'role'],
   prepare(own, context) {
-    const step = { ...context.graph.defaults, ...own };
+    const step = withDefaults(own, context);
     if (isRecord(step.agent)) step.agent = context.include('agent', step.agent.file);
     if (Array.isArray(step.mcp))
       step.mcp = Object.fromEntries(step.mcp.map((name, index) => [name, serverNamed(name, ['mcp', index], context)]));
     if (step.envelope === 'optional' && step.schema)
       context.report(['envelope'], 'With `schema` it cannot be optional.');
+    if (step.requiresEvidence && (step.envelope === true || (step.schema && !Object(step.schema.properties).evidence)))
+      context.report(
+        ['requiresEvidence'],
+        'The answer must be a text, or fit a `schema` with the property `evidence`.',
+      );
     checkSettings(step, context);
     return step;
   },
-  async run({ agent: prompt, envelope, schema, cwd, env, ...settings }, context) {
+  async run({ agent: prompt, envelope, schema, cwd, env, cache, role, requiresEvidence, ...settings }, context) {
     const isCheck = context.judged !== undefined;
     const isStrict = envelope === true || isCheck;
     const options = {
       ...settings,
       label: context.label,
       env: environmentOf(env),
+      cache: cache && { files: [cache.files].flat(2) },
       schema: isStrict ? envelopeSchema(isCheck ? undefined : (schema ?? { type: 'string' })) : schema,
     } as AgentOptions;
     if (context.computes('using')) refuseCommandLine(options.using);
 
     const guide = isStrict ? [ENVELOPE_GUIDE] : envelope ? [`${OPTIONAL_ENVELOPE} ${ENVELOPE_GUIDE}`] : [];
     const whole = [asText(prompt), ...background(context), ...guide].join('\n\n');
-    const answer = await inFolder(cwd, () => askAgent(whole, options, { after: cwd }));
+    const answer = await inFolder(cwd, () => askAs(role, whole, { ...options, requiresEvidence }, cwd));
     if (isStrict) return openEnvelope(answer, { isCheck });
     const ending = envelope ? trailingJson(answer as string) : undefined;
     if (!isRecord(ending) || !('execution_status' in ending)) return { output: answer };
     return openEnvelope({ ...ending, mutated_payload: ending.mutated_payload ?? answer });
   },
 });
+
+/** A role's settings come before the graph's. */
+export function withDefaults<Step extends { role?: unknown }>(own: Step, context: Preparation): Step {
+  const role = roleNamed(own.role, ['role'], context);
+  const defaults = Object.entries(context.graph.defaults ?? {}).filter(([name]) => !(name in Object(role)));
+  return { ...Object.fromEntries(defaults), ...own, ...(role && { role }) };
+}
 
 /** What the agent must know, and that the prompt does not bring in itself. */
 function background({ judged, feedback, previous, reads }: StepContext): string[] {
@@ -92,10 +111,17 @@ function inFolder(cwd: string | undefined, ask: () => Promise<unknown>): Promise
   if (cwd === undefined) return ask();
   const branch = Branch.current('agent');
   const { workspace } = branch.setting;
-  return branch.fork({ workspace: { ...workspace, dir: resolve(workspace.dir, cwd) } }, ask);
+  // Not a copy, since a worktree has state and methods of its own.
+  const inside = new Proxy(workspace, {
+    get(target, name) {
+      const value = name === 'dir' ? resolve(target.dir, cwd) : Reflect.get(target, name);
+      return typeof value === 'function' ? value.bind(target) : value;
+    },
+  });
+  return branch.fork({ workspace: inside }, ask);
 }
 
-function checkSettings(step: z.output<z.ZodObject<typeof fields>>, context: Preparation): void {
+export function checkSettings(step: z.output<z.ZodObject<typeof AGENT_SETTINGS>>, context: Preparation): void {
   const { project, file, report } = context;
   const known: AgentOptions = {};
   const attempt = (path: PropertyKey[], check: () => unknown) => {
@@ -118,7 +144,7 @@ function checkSettings(step: z.output<z.ZodObject<typeof fields>>, context: Prep
   context.planCall({ ...known }, !hasExpression(step.using));
 }
 
-function refuseCommandLine(using: unknown): void {
+export function refuseCommandLine(using: unknown): void {
   const hint = 'A command line is code. Give it a name under "agents" in cairn.config.json.';
   expect(!String(using).includes(':'), '`using`, when an expression gives it,', "an agent's name", using, hint);
 }

@@ -1,8 +1,15 @@
 import { agent } from './agent.ts';
+import { block } from './block.ts';
 import { boardRead, boardUpdate, boardWait, boardWrite } from './board.ts';
+import { byHand } from './by-hand.ts';
 import { call } from './call.ts';
+import { readFile, writeFile } from './files.ts';
+import { land } from './land.ts';
+import { PATTERN_KINDS } from './patterns.ts';
 import { program } from './program.ts';
 import { run } from './run.ts';
+import { searchCode } from './search-code.ts';
+import { searchWeb } from './search-web.ts';
 import { tool } from './tool.ts';
 import { validate } from './validate.ts';
 import { fail, halt, value } from './values.ts';
@@ -17,6 +24,8 @@ export const KINDS = {
   wait,
   sleep,
   call,
+  steps: block,
+  land,
   tool,
   boardRead,
   boardWrite,
@@ -27,6 +36,12 @@ export const KINDS = {
   fail,
   halt,
   program,
+  byHand,
+  readFile,
+  writeFile,
+  searchCode,
+  searchWeb,
+  ...PATTERN_KINDS,
 };
 
 export type KindName = keyof typeof KINDS;

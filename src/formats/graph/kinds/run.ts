@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { CairnError, hasCode } from '../../../core/errors.ts';
 import { execArguments, type ExecOptions } from '../../../steps/exec.ts';
 import { openEnvelope, rejection, trailingJson } from '../envelope.ts';
-import { jsonSchema, PROCESS, scalar, text } from '../fields.ts';
+import { ARTIFACTS, jsonSchema, PROCESS, scalar, text } from '../fields.ts';
 import { environmentOf, kind } from '../kind.ts';
 import { asText, hasExpression, OPENING } from '../templates.ts';
 import { fitted } from './validate.ts';
 
-const SHELL = process.platform === 'win32' ? ['powershell', '-NoProfile', '-Command'] : ['sh', '-e', '-c'];
+export const SHELL = process.platform === 'win32' ? ['powershell', '-NoProfile', '-Command'] : ['sh', '-e', '-c'];
 
 /** Programs, and the flags after which they take an argument as code. */
 const INTERPRETERS: [program: RegExp, flag: RegExp][] = [
@@ -24,6 +24,7 @@ export const run = kind({
     schema: jsonSchema.optional().describe('It prints JSON that fits this schema.'),
     envelope: z.boolean().optional().describe('It prints an envelope, which can send work back.'),
     ...PROCESS,
+    ...ARTIFACTS,
   },
   verbatim: ['schema', 'sandbox'],
   gives: ['stdout', 'stderr', 'lines', 'exitCode'],
