@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
-const SAMPLES = 5;
+const SAMPLES = 3;
 const count = Number(process.argv[2] ?? 10_000);
 
 const graph = (fields) =>
