@@ -86,11 +86,11 @@ test('plain data under a name like a secret still counts, and a secret that is l
   const h = await createHarness({ env: { AUTH_URL: 'http://localhost:3000' } });
   let keys = ['PROJ-1234', 'cache-0123456789', 'cache-9876543210'];
   const flow = async () => {
-    h.env.LATE_TOKEN = TOKEN;
-    const sizes = await Promise.all(
+    h.env.LATE_TOKEN = 'late-0123456789';
+    const results = await Promise.all(
       keys.map((key) => exec({ env: { THE_KEY: key } })`sh -c 'echo "$AUTH_URL \${THE_KEY#*-} $LATE_TOKEN"'`),
     );
-    return sizes.map(({ stdout }) => stdout);
+    return results.map(({ stdout }) => stdout);
   };
   expect((await h.run(flow)).output[0]).toBe('http://localhost:3000 1234 [secret:LATE_TOKEN]');
   keys = keys.slice(2);
