@@ -87,9 +87,11 @@ export async function clearAway(found: Found, store: Store): Promise<string[]> {
 async function forkChange({ journal, run }: Found, history: History, store: Store): Promise<Omit<Change, 'value'>[]> {
   const { fork } = history;
   const runDir = journal.dirOf(run);
-  if (!fork || !existsSync(forkPaths(runDir, fork).marker)) return [];
+  if (!fork) return [];
+  const { top, marker } = forkPaths(runDir, fork);
+  if (!existsSync(marker) || !existsSync(top)) return [];
   const repository = await repositoryOf(history, store);
-  const checkout = new Checkout(repository, forkPaths(runDir, fork).top, join(runDir, 'scratch'));
+  const checkout = new Checkout(repository, top, join(runDir, 'scratch'));
   await checkout.repair();
   const state = await checkout.capture();
   const { base, branch } = fork;

@@ -78,13 +78,14 @@ test('an answer is not kept if the files changed meanwhile, even if they changed
   expect(await h.night(review())).toBe(1);
 });
 
-test('--redo asks again, and later runs get the new answer', async () => {
+test('--redo and a fork ask again, and later runs get the new answer', async () => {
   const h = await nightly();
   await h.night(review());
   await h.night(review());
   expect((await h.sdk.resume('night-2', { redo: ['review'] })).output).toBe('answer 2');
   await h.night(review());
   expect(h.last.output).toBe('answer 2');
+  expect((await h.sdk.fork('night-3', { from: 'review' })).output).toBe('answer 3');
 });
 
 test.each([

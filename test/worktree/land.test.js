@@ -252,3 +252,10 @@ describe('a gate', () => {
     expect((await h.run(flow('two'))).waits).toMatchObject([{ proposal: { diff: expect.stringContaining('+two') } }]);
   });
 });
+
+test('repair rounds that are no number are refused, since they would have no bound', async () => {
+  const h = await createHarness();
+  const change = { name: 'a', base: '0'.repeat(40), commit: '1'.repeat(40), branch: 'main' };
+  const { error } = await h.run(() => land(change, { check: 'unverified', repair: { rounds: 'two' } }));
+  expect(error.message).toContain('repair.rounds must be a whole number');
+});

@@ -33,7 +33,8 @@ export class Lookup {
     const earlier = task.pass.history.steps.get(task.key);
     // Nobody knows what the files went through while an agent that was cut off had them.
     if (task.info.continued && earlier!.startedAt !== undefined) return undefined;
-    const isRefused = earlier?.voided === 'redo' || (earlier?.voided === 'retry' && !earlier.result?.error);
+    const isRedone = earlier ? earlier.voided === 'redo' : task.key === task.pass.history.fork?.stepKey;
+    const isRefused = isRedone || (earlier?.voided === 'retry' && !earlier.result?.error);
 
     await task.effect.files!.workspace.ready?.(task);
     const files = (this.#before = await this.#look());

@@ -55,5 +55,7 @@ export async function land(change: Change, options: LandOptions): Promise<Landed
     'No branch was checked out when the worktree started, so name one.',
   );
   expect(typeof (options.message ?? '') === 'string', 'message', 'a text', options.message);
+  const { rounds = 0 } = Object(options.repair);
+  expect(Number.isInteger(rounds) && rounds >= 0, 'repair.rounds', 'a whole number', rounds);
   return (await machineryOf(branch.pass)).landChange(branch, change, { ...options, into: into! });
 }

@@ -1,5 +1,6 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { CairnError } from '../../core/errors.ts';
 import type { Fork } from '../../core/events.ts';
 import type { Pass } from '../../engine/pass.ts';
 import type { Task } from '../../engine/task.ts';
@@ -23,11 +24,13 @@ export async function openFork(pass: Pass, fork: Fork) {
 
   const repository = await Repository.find(resolve(project.root, history.options.cwd ?? '.'), project.env);
   const checkout = new Checkout(repository, top, pass.scratchDir);
+  if (existsSync(marker) && !existsSync(top)) throw folderGone(top, fork);
   if (existsSync(marker)) await checkout.reopen();
   else {
     await checkout.create(partsOf(fork.start).head);
     await checkout.restore(fork.start);
     await checkout.attach(fork.branch);
+    mkdirSync(dir, { recursive: true });
     writeFileSync(marker, '');
     for (const warning of fork.warnings) pass.notice(warning);
   }
@@ -44,4 +47,10 @@ export async function openFork(pass: Pass, fork: Fork) {
       .finally(() => (settingUp = undefined)));
   };
   return { dir, ready };
+}
+
+function folderGone(top: string, { run, stepKey }: Fork): CairnError {
+  return new CairnError('FILE_MISSING', `The fork's worktree, ${top}, is gone, and with it the edits of its steps.`, {
+    hint: `Put it back, or fork anew with \`cairn fork ${run} --from ${stepKey}\`.`,
+  });
 }
