@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { addUsage, NO_USAGE, type Usage } from '../core/usage.ts';
-import { runProcess } from '../process/run.ts';
 import { inHome } from '../process/sandbox/paths.ts';
 import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import type { Failure } from './failures.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { parseObject } from './lines.ts';
+import { prepareOnce } from './program.ts';
 import type { Progress } from './progress.ts';
 import {
   checkSettings,
@@ -40,9 +40,6 @@ const TOOLS = {
 };
 const GITHUB_TOKENS = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];
 const PROVIDER_KEYS = ['COPILOT_PROVIDER_BEARER_TOKEN', 'COPILOT_PROVIDER_API_KEY'];
-
-const UNPACK_MS = 60_000;
-const unpacked = new Map<string, Promise<unknown>>();
 
 export const copilot: Agent = jsonCliAgent<Event>({
   name: 'copilot',
@@ -107,16 +104,8 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
 
 /** Each version unpacks itself on its first run, into a cache that a sandbox must not write. */
 function unpack({ env }: TurnContext): Promise<unknown> {
-  const cache = inHome('.cache/copilot', env);
-  const quiet = { onStdout() {}, onStderr() {}, signal: AbortSignal.timeout(UNPACK_MS) };
   const program = { command: programIn(env), args: ['--no-auto-update', '--version'], cwd: '/', env };
-  // If it fails, the turn will say why.
-  if (!unpacked.has(cache))
-    unpacked.set(
-      cache,
-      runProcess({ ...program, ...quiet }).catch(() => {}),
-    );
-  return unpacked.get(cache)!;
+  return prepareOnce(inHome('.cache/copilot', env), () => program);
 }
 
 /** No flag hides a single skill, so the `skill` tool is never offered. */

@@ -5,7 +5,7 @@ import { inHome } from '../process/sandbox/paths.ts';
 import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
 import { GUARD_DENIED, guardsCommands, guardSource } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
-import type { Outcome } from './program.ts';
+import { type Outcome, prepareOnce } from './program.ts';
 import type { Progress } from './progress.ts';
 import { billedKey, providerCredentials } from './providers.ts';
 import {
@@ -73,6 +73,7 @@ export const opencode: Agent = jsonCliAgent<Event>({
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
+  await createDatabase(context);
   const copied = await withSkillCopies(turn, context);
   const system = await systemText(copied);
   const inherited = parse(context.env.OPENCODE_CONFIG_CONTENT ?? '{}');
@@ -109,6 +110,13 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     },
     stdin: turn.prompt,
   };
+}
+
+/** Confined steps share a database that is new with each run, and two that create it at once find it locked. */
+async function createDatabase({ confinement, stateDir, cwd, env }: TurnContext): Promise<void> {
+  const wrap = confinement?.wrap;
+  if (wrap)
+    await prepareOnce(stateDir, () => wrap({ command: 'opencode', args: ['session', 'list', '--pure'], cwd, env }));
 }
 
 function permissions(access: Access | undefined, { mcp = {}, skills = [] }: Turn): object {

@@ -1,11 +1,15 @@
 import { stripVTControlCharacters } from 'node:util';
 import { CairnError } from '../core/errors.ts';
-import type { Exit } from '../process/run.ts';
+import { type Exit, runProcess } from '../process/run.ts';
+import type { Program } from '../process/types.ts';
 import type { Agent, Environment, Reply, TurnContext } from './agent.ts';
 import { classify, isLimitNotice, type Failure } from './failures.ts';
 
 const KEPT_LENGTH = 8000;
 const TELLING_LINES = 8;
+const PREPARE_MS = 60_000;
+
+const preparations = new Map<string, Promise<unknown>>();
 
 export type Outcome = Reply | Failure;
 
@@ -47,6 +51,18 @@ export function processOptions(
   } catch (error) {
     throw explainMissing(agent, program.command, error);
   }
+}
+
+/** Runs a program that fills `folder`, once for all turns. If it fails, the turn itself will say why. */
+export function prepareOnce(folder: string, program: () => Program): Promise<unknown> {
+  const prepare = async () =>
+    runProcess({ ...program(), onStdout() {}, onStderr() {}, signal: AbortSignal.timeout(PREPARE_MS) });
+  if (!preparations.has(folder))
+    preparations.set(
+      folder,
+      prepare().catch(() => {}),
+    );
+  return preparations.get(folder)!;
 }
 
 export function explainMissing(agent: Agent, command: string, error: unknown): unknown {
