@@ -5,7 +5,7 @@ import { Secrets } from '../process/secrets.ts';
 import type { Store } from './context.ts';
 
 /** The guard of the role whose agent started this process, if one did. Its refusals are noted on that agent's step. */
-export async function actingRole(store: Store) {
+export async function guardOfStep(store: Store) {
   const [, runId, key = ''] = /^(.+)\/([^/]+)$/.exec(store.env.CAIRN_STEP ?? '') ?? [];
   const journal = runId === undefined ? undefined : await store.journalIfAny();
   const run = journal?.run(runId!);

@@ -9,7 +9,6 @@ import { BoardWriter } from '../journal/board-writer.ts';
 import type { Journal } from '../journal/journal.ts';
 import { Secrets } from '../process/secrets.ts';
 import { withHash } from '../workspace/artifact.ts';
-import { actingRole } from './acting-role.ts';
 import type { Context, Store } from './context.ts';
 import { continueRun } from './continue.ts';
 import { briefSummaryOf, findRun } from './find.ts';
@@ -113,6 +112,10 @@ export const boardUpdate = operation({
     return change({ run, about: id, continues }, (writer) => writer.update(id, changes), context);
   },
 });
+
+async function actingRole(store: Store) {
+  return store.env.CAIRN_STEP ? (await import('./acting-role.ts')).guardOfStep(store) : undefined;
+}
 
 async function openReader(
   { run, simulated, id, ...given }: BoardQuery & { run?: string; simulated?: boolean },

@@ -97,8 +97,10 @@ async function makeCandidate<Value>(
   worktreeName: string | undefined,
 ): Promise<Made<Value>> {
   const attempt = async () => {
+    const branch = Branch.current('bestOf()');
+    const before = branch.last;
     const value = await work();
-    const step = Branch.current('bestOf()').last?.key;
+    const step = branch.last === before ? undefined : branch.last?.key;
     const disqualified = check && (await failureOf(() => check(value)));
     return { name, value, ...(step && { step }), ...(disqualified && { disqualified }) };
   };
@@ -169,7 +171,9 @@ function byPerson(label: string, task: string, candidates: Made<unknown>[]): Pro
     name,
     change ? { value, files: change.files, diff: `git diff ${change.base} ${change.commit}` } : value,
   ]);
-  const proposal = JSON.parse(JSON.stringify({ task, ...Object.fromEntries(shown) }));
+  const proposal = JSON.parse(
+    JSON.stringify({ task, ...Object.fromEntries(shown), scores: 'see `cairn candidate list`' }),
+  );
   return performWait(Branch.current('bestOf()'), {
     identity: ['selection', label, proposal],
     title: `${label}: select a candidate`,

@@ -3,6 +3,7 @@ export type {
   Artifact,
   Candidate,
   Citation,
+  Classification,
   Evidence,
   Finding,
   Findings,

@@ -47,18 +47,23 @@ export async function refute<Claim>(claims: readonly Claim[], options: RefuteOpt
   const quorum = given ?? majorityOf(seats.length);
   expectCount('quorum', quorum, 1, seats.length);
 
-  const decide = async (claim: Claim): Promise<Verdict<Claim>> => {
+  const decide = async (shown: string, index: number): Promise<Verdict<Claim>> => {
+    const claim = claims[index]!;
     const title = `${label} ${excerpt(asText(Object(claim).title ?? claim), 40)}`;
     const { present: votes, missing } = await gatherSeats(seats, async (seat): Promise<Vote> => {
       const form = { label: `${title}: ${seat.name}`, fields: BALLOT, sandbox: 'readonly' } as const;
-      const { value, step } = await seat.ask<Vote>(promptFor(seat, claim, context), form);
+      const { value, step } = await seat.ask<Vote>(promptFor(seat, shown, context), form);
       return { voter: seat.name, step, vote: value.vote, reason: value.reason };
     });
     const verdict = { claim, verdict: tally(votes, quorum), votes, missing, quorum };
     await record('verdict', title, verdict);
     return verdict;
   };
-  return all(claims, decide);
+  // A finding's id changes when a resume merges in an answer that was missing, and its votes must outlast that.
+  return all(
+    claims.map((claim) => asText(Object(claim).claimedBy ? { ...claim, id: undefined } : claim)),
+    decide,
+  );
 }
 
 function tally(votes: Vote[], quorum: number): Verdict['verdict'] {
@@ -68,7 +73,7 @@ function tally(votes: Vote[], quorum: number): Verdict['verdict'] {
   return upheld > refuted ? 'upheld' : 'refuted';
 }
 
-function promptFor({ name, lens }: Seat, claim: unknown, context: unknown): string {
+function promptFor({ name, lens }: Seat, claim: string, context: unknown): string {
   return paragraphs(
     `You are ${name}, one of several who each try on their own to refute a claim. Go to the sources yourself, and take nothing on its author's word.`,
     lens && `Look above all at this: ${lens}`,

@@ -30,6 +30,21 @@ outputs: '\${{ steps.tried.findings }}'
   expect(h.turns.at(-1).prompt).toContain('src/gone.js:1: there is no such file');
 });
 
+test('a graph lands the best candidate, and fails if there is none', async () => {
+  const graph = (test) => ({
+    steps: [
+      { id: 'fix', bestOf: 'Fix it', edits: true, candidates: 1, judges: 1, test },
+      { id: 'merge', land: 'fix', check: { run: 'true' } },
+    ],
+  });
+  const answer = ({ schema }, { cwd }) =>
+    schema ? marks({ overall: 8 }) : (h.write(`${cwd}/fix.txt`, 'fixed'), 'Done.');
+  const h = await createHarness({ files: { 'good.json': graph('true'), 'bad.json': graph('false') }, answer });
+  expect((await h.sdk.run('bad.json')).error.code).toBe('UNDECIDED');
+  expect((await h.sdk.run('good.json')).status).toBe('succeeded');
+  expect(h.read('fix.txt')).toBe('fixed');
+});
+
 test('a graph is refused for an unknown role, or an expression that would be code', async () => {
   const steps = [
     { id: 'a', findings: 'x', role: 'nobody' },

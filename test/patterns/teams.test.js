@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { board, exec, land, openCairn } from '../../src/index.ts';
+import { board, exec, land, openCairn, parallel } from '../../src/index.ts';
 import * as patterns from '../../src/patterns/index.ts';
 import { createHarness } from '../support/harness.js';
 import { CITED, die, FILES, finding, inTurn, marks, report, vote } from './support.js';
@@ -29,6 +29,21 @@ test('dead voters leave a finding undecided, and a resume asks only them', async
   });
   expect(h.turns.map(({ agent }) => agent).sort()).toEqual(['scripted', 'spare']);
   expect(h.turns[0].prompt).not.toContain('claimedBy');
+});
+
+test('votes on a finding outlast the retry of another finder', async () => {
+  const answer =
+    (first) =>
+    ({ prompt }) =>
+      prompt.startsWith('First') ? first() : prompt.startsWith('Second') ? report(finding()) : vote('upheld');
+  const h = await harness(answer(die));
+  const flow = async () =>
+    refute(patterns.mergeFindings(await parallel([() => findings('First'), () => findings('Second')])), { voters: 1 });
+  await h.run(flow);
+  h.takePrompts();
+  h.answer = answer(() => report(finding({ title: 'No timeout' })));
+  expect((await h.run(flow)).output.map(({ claim }) => claim.id)).toEqual(['F1', 'F1-2']);
+  expect(h.takePrompts()).toEqual([expect.stringMatching(/^First/), expect.stringContaining('No timeout')]);
 });
 
 test('a panel weighs criteria, requires a rationale and needs a quorum', async () => {

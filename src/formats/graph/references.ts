@@ -92,7 +92,7 @@ export class References {
     if (!target) return;
     if (target === node) return report('A step cannot read itself through `steps`. Use `self` or `previous`.');
     reading.steps.add(target);
-    if (field === 'change' && target.control.isolation) return;
+    if (field === 'change' && (target.control.isolation || target.action.step.edits)) return;
     if (field === 'change') return report(`Step "${name}" has no change. Give it \`isolation: worktree\`.`);
     if (field !== undefined) checkField(target, field, target.control.forEach !== undefined, report);
   }
