@@ -4,7 +4,7 @@ import { isRecord } from '../core/json.ts';
 import { excerpt, shellWord } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
-import { perform } from '../engine/perform.ts';
+import { performDeclared } from './artifacts.ts';
 import { type Argument, toArguments } from './command-template.ts';
 import {
   checkProcessOptions,
@@ -82,7 +82,7 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
   const env = declareEnv(pass, options.env);
   const commandLine = argv.map((word) => shellWord(pass.secrets.mask(word))).join(' ');
 
-  return perform(branch, {
+  return performDeclared(branch, {
     kind: 'exec',
     identity: { argv, cwd, stdin, reject, sandbox: sandboxIdentity(sandbox), env },
     title: excerpt(commandLine),

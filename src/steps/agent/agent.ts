@@ -8,7 +8,7 @@ import { Branch } from '../../engine/branch.ts';
 import type { Effect } from '../../engine/effect.ts';
 import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
-import { perform } from '../../engine/perform.ts';
+import { performDeclared } from '../artifacts.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
 import { cannotWrite, sandboxIdentity, sandboxOf } from '../sandbox.ts';
 import { readerFor } from '../stored-value.ts';
@@ -122,7 +122,7 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
       return readerFor(schema?.given)(stored, record);
     },
   };
-  return perform(branch, withCache(pass, effect, options));
+  return performDeclared(branch, withCache(pass, effect, options, question.checks), question);
 }
 
 /** A custom agent counts by what it stands for, so that editing its entry is like editing the step. */
