@@ -90,10 +90,10 @@ async function createFork(original: Found, reference: string, id: string, store:
 }
 
 function opening({ journal }: Found, { created, roots, options, sources }: History, fork: Fork): Entry[] {
-  const copy = (event: StoredEvent): Entry => [
-    { ...event, seq: undefined, at: undefined } as RunEvent,
-    journal.value(event.seq),
-  ];
+  const copy = (stored: StoredEvent): Entry => {
+    const { seq, at: _at, ...event } = stored;
+    return [event, journal.value(seq)];
+  };
   return [
     copy(created!),
     [{ type: 'run.forked', fork, roots: [...roots] }],

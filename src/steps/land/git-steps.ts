@@ -36,7 +36,7 @@ export interface Merged {
   start: Start;
 }
 
-export type Part =
+type Part =
   | { outcome: 'merged'; tree: string }
   /** The branch has it already, or it adds nothing. */
   | { outcome: 'present'; commit: string; verified: boolean }

@@ -5,8 +5,6 @@ import { Repository } from '../../workspace/repository.ts';
 import { RunRefs } from '../../workspace/run-refs.ts';
 import { forkPaths } from './fork.ts';
 
-export type Home = Awaited<ReturnType<typeof homeOf>>;
-
 /** The repository that a pass's worktrees come from. Only new work opens it, so a replay runs no git. */
 export const homeOf = perPass(async ({ project, history, run, dir: runDir, scratchDir }) => {
   const { fork, options } = history;
