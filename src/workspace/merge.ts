@@ -65,7 +65,15 @@ export async function checkoutOf(repository: Repository, branch: string): Promis
 /** Those of `paths` that have uncommitted work in a checkout. */
 export async function uncommittedAmong(repository: Repository, cwd: string, paths: string[]): Promise<string[]> {
   const status = await repository.read(
-    ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'],
+    [
+      '--no-optional-locks',
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--untracked-files=all',
+      '--ignore-submodules=dirty',
+    ],
     { cwd },
   );
   const dirty = new Set(status.split('\0').map((entry) => entry.slice(3)));

@@ -15,6 +15,7 @@ export class Snapshots {
   readonly #setup: SnapshotSetup;
   #repository: Promise<GitOptions | undefined> | undefined;
   #tree: string | null = null;
+  #nested: string[] | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #next: Promise<string | null> | undefined;
 
@@ -47,6 +48,7 @@ export class Snapshots {
     if ((await this.takeOrThrow()) === tree) return;
     await git(['read-tree', '-u', '--reset', tree], (await this.#repository)!);
     this.#tree = tree;
+    this.#nested = undefined;
   }
 
   async changedSince(state: string): Promise<string[]> {
@@ -67,14 +69,16 @@ export class Snapshots {
     const repository = await (this.#repository ??= this.#find());
     if (!repository) return null;
     const settings = ['-c', 'core.safecrlf=false', '-c', 'core.splitIndex=false', '-c', 'core.looseCompression=1'];
-    const added = await git(
-      [...settings, 'add', '--all', '--verbose', '--ignore-errors', '--', '.', ...ownLogs(repository.cwd)],
-      {
-        ...repository,
-        accept: [0, 1],
-      },
-    );
-    if (added.stdout !== '' || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
+    // Inside a nested repository `git add` runs `git status`, under a config that a confined step may have written.
+    const nested = (this.#nested ??= await nestedRepositories(repository));
+    const excluded = [...nested, ...ownLogs(repository.cwd)].map((path) => `:(exclude,literal)${path}`);
+    const add = [...settings, 'add', '--all', '--verbose', '--ignore-errors', '--', '.', ...excluded];
+    this.#nested = undefined;
+    const { stdout: added } = await git(add, { ...repository, accept: [0, 1] });
+    if (added === '') this.#nested = nested;
+    if (nested.length > 0)
+      await git(['update-index', '--remove', '--', ...nested], { ...repository, accept: [0, 128] });
+    if (added !== '' || nested.length > 0 || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
     return this.#tree;
   }
 
@@ -98,10 +102,19 @@ export class Snapshots {
   }
 }
 
+async function nestedRepositories(repository: GitOptions): Promise<string[]> {
+  const { stdout } = await git(['ls-files', '--stage', '-z'], repository);
+  const paths = [...stdout.matchAll(/(?:^|\0)160000 [^\t]+\t([^\0]+)/g)].map(([, path]) => path!);
+  // Such a name could not be left out by a pathspec.
+  if (paths.some((path) => path.includes('\ufffd')))
+    throw new Error('A nested repository has a name that is not UTF-8.');
+  return paths;
+}
+
 /** With `cairn run ... > run.log`, Cairn's own progress would pass for the edits of whichever step is running. */
 function ownLogs(top: string): string[] {
   const files = [1, 2]
     .filter((fd) => process.platform === 'linux' && fstatSync(fd).isFile())
     .map((fd) => readlinkSync(`/proc/self/fd/${fd}`));
-  return files.filter((file) => file.startsWith(`${top}/`)).map((file) => `:(exclude,literal)${relative(top, file)}`);
+  return files.filter((file) => file.startsWith(`${top}/`)).map((file) => relative(top, file));
 }

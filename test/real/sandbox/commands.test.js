@@ -185,3 +185,14 @@ test('a missing program is named, and a cancelled one gets to clean up', async (
   stop.abort();
   expect([(await running).output, p.exists('cleaned')]).toEqual([['COMMAND_NOT_FOUND', 'ended'], true]);
 });
+
+test("a repository that a step makes in a subfolder does not get Cairn's git to run its code", async () => {
+  const p = await openProject();
+  const marker = join(p.home, 'ran');
+  const plant = `git init sub && cd sub && touch a && git add a && git commit -m a && git config core.fsmonitor 'touch ${marker}'`;
+  await p.run(async () => {
+    await sh('workspace-write', plant);
+    await sh('workspace-write', 'touch b');
+  });
+  expect(p.exists(marker)).toBe(false);
+});
