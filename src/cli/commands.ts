@@ -43,7 +43,7 @@ const decision = { ...outcome, drives: true };
 export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
   init: {
     aliases: ['scaffold'],
-    examples: ['init', 'init triage --format yaml', 'init jobs/nightly.mjs'],
+    examples: ['init', 'init triage --format yaml', 'init jobs/nightly.mjs', 'init --from release-cut'],
     render: ({ file, next }) => printable(`Wrote ${relative('.', file)}. Try it with \`${next}\`.`),
   },
   run: {
@@ -137,14 +137,12 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
   list: {
     examples: ['list', 'list --json'],
     render(entries, paint) {
-      const rows = entries.map(({ name, file, description, error }) => ({
+      const rows = entries.map(({ name, file, builtIn, description, error }) => ({
         name,
-        file: relative('.', file),
+        file: builtIn ? 'built in' : relative('.', file),
         description: error ? `broken: ${error.message}` : (description ?? ''),
       }));
-      return rows.length > 0
-        ? table(rows, paint)
-        : 'There is nothing in workflows/ or .claude/workflows/. `cairn init` writes a starter.';
+      return table(rows, paint);
     },
   },
   validate: {

@@ -1,7 +1,8 @@
-import { basename, dirname, join, parse, resolve } from 'node:path';
+import { basename, dirname, join, parse } from 'node:path';
 import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { didYouMean } from '../core/suggest.ts';
+import { shipped, sourcePath } from '../workspace/shipped.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 import { claudeHomes, filesIn, foldersUp } from './claude/homes.ts';
 import { claudeMeta, isClaudeScript } from './claude/script.ts';
@@ -16,6 +17,8 @@ export interface CatalogEntry {
   name: string;
   description: string | null;
   file: string;
+  /** It comes with Cairn. */
+  builtIn?: true;
   /** Why it cannot be run. */
   error?: ErrorData;
 }
@@ -31,6 +34,17 @@ export function isScript(file: string, files: SourceFiles): boolean {
 
 /** The workflows that can be run by name. The nearest of a name wins, and none of their code runs. */
 export function listWorkflows(project: Project): CatalogEntry[] {
+  const own = ownWorkflows(project);
+  return [...own, ...builtIns().filter(({ name }) => !named(name, own))];
+}
+
+/** With `'examples'`, those that can only be copied. */
+export function builtIns(folder = 'workflows'): CatalogEntry[] {
+  const entries = filesIn(shipped(folder), SCRIPT_FILE).flatMap(describeFile);
+  return entries.map((entry) => ({ ...entry, builtIn: true }));
+}
+
+function ownWorkflows(project: Project): CatalogEntry[] {
   const homes = [...foldersUp(project).map((dir) => ({ dir, prefix: '' })), ...claudeHomes(project)];
   const entries = new Map<string, CatalogEntry>();
   for (const { dir, prefix } of homes) {
@@ -44,20 +58,25 @@ export function listWorkflows(project: Project): CatalogEntry[] {
 
 /** The file of a workflow, given by its path or its name. */
 export function findWorkflow(reference: string, project: Project): string {
-  const path = resolve(project.cwd, reference);
+  const path = sourcePath(project.cwd, reference);
   if (isFile(path)) return path;
   if (isFile(join(path, APP_FILE))) return join(path, APP_FILE);
-  const entries = listWorkflows(project);
-  const wanted = reference.toLowerCase();
-  const found =
-    entries.find(({ name }) => name === reference) ??
-    entries.find(({ name, file }) => name.toLowerCase() === wanted || parse(file).name.toLowerCase() === wanted);
+  const found = named(reference, ownWorkflows(project)) ?? named(reference, builtIns());
   if (found) return found.file;
 
+  const entries = listWorkflows(project);
   const neighbours = filesIn(dirname(path), WORKFLOW_FILE).map((file) => join(dirname(reference), basename(file)));
   throw new CairnError('UNKNOWN_WORKFLOW', `There is no file or workflow "${reference}".`, {
     hint: `${didYouMean(reference, [...entries.map(({ name }) => name), ...neighbours])}\`cairn list\` shows the workflows that have a name.`,
   });
+}
+
+export function named(reference: string, entries: CatalogEntry[]): CatalogEntry | undefined {
+  const wanted = reference.toLowerCase();
+  return (
+    entries.find(({ name }) => name === reference) ??
+    entries.find(({ name, file }) => name.toLowerCase() === wanted || parse(file).name.toLowerCase() === wanted)
+  );
 }
 
 /** Prompts, inputs and notes lie beside workflows too. */

@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { canonical, digest } from '../core/key.ts';
 import type { Source } from '../core/workflow.ts';
+import { builtInName } from '../workspace/shipped.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 
 const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
@@ -34,7 +35,7 @@ export class SourceFiles {
   }
 
   nameOf(file: string): string {
-    return relative(this.#root, file).replaceAll('\\', '/');
+    return builtInName(file) ?? relative(this.#root, file).replaceAll('\\', '/');
   }
 
   get source(): Source {

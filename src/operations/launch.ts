@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { isAbsolute, relative, resolve } from 'node:path';
+import { isAbsolute, relative } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { PassReason, RunOptions } from '../core/events.ts';
 import { History } from '../core/history.ts';
@@ -13,6 +13,7 @@ import { checkInput } from '../engine/invoke.ts';
 import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
 import { boardOf } from '../steps/board.ts';
+import { builtInName, isBuiltInName, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
 import { prepare } from './prepare.ts';
@@ -71,7 +72,7 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
   const inputJson = toJsonText(given, 'input', { exact: false });
   const rawInput = earlier ? sameInput(earlier, workflow.meta.name, file, inputJson, secrets) : fromJsonText(inputJson);
   const input = await checkInput(workflow, rawInput).catch((error: CairnError) => {
-    throw Object.assign(error, { place: error.place ?? (file && resolve(project.root, file)) });
+    throw Object.assign(error, { place: error.place ?? (file && sourcePath(project.root, file)) });
   });
 
   const notices = await checkAgents(project, { ...history.options, ...options }, loaded, reason);
@@ -133,8 +134,10 @@ async function load(
     import('../formats/source-files.ts'),
   ]);
   const path =
-    request.workflow === undefined ? resolve(project.root, ownFile!) : findWorkflow(request.workflow, project);
-  const stored = earlier && request.unattended ? storedFiles(earlier.journal, earlier.history, secrets, '') : undefined;
+    request.workflow === undefined ? sourcePath(project.root, ownFile!) : findWorkflow(request.workflow, project);
+  // An upgrade must not change a built-in's prompts under a run that has paid for their answers.
+  const isPinned = request.unattended || (request.workflow === undefined && isBuiltInName(ownFile));
+  const stored = earlier && isPinned ? storedFiles(earlier.journal, earlier.history, secrets, '') : undefined;
   if (!stored && !existsSync(path)) {
     throw new CairnError('NO_SOURCE', `The workflow of run ${request.id} is no longer at ${path}.`, {
       hint: `Restore it, or give its new place: \`cairn run FILE --id ${request.id}\`.`,
@@ -149,7 +152,7 @@ async function load(
 /** A path that holds if the project is moved. */
 export function inProject(root: string, path: string): string {
   const inside = relative(root, path);
-  return inside.startsWith('..') || isAbsolute(inside) ? path : inside.replaceAll('\\', '/');
+  return builtInName(path) ?? (inside.startsWith('..') || isAbsolute(inside) ? path : inside.replaceAll('\\', '/'));
 }
 
 function fromProgram(workflow: Workflow): LoadedWorkflow {

@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { relative } from 'node:path';
 import type { Environment } from '../agents/agent.ts';
 import { type Plan, planCommand, refusal } from '../agents/enforcement.ts';
 import { shellWord } from '../core/text.ts';
@@ -8,6 +8,7 @@ import type { Bounds } from '../executors/confinement.ts';
 import { inspectRepository, type Repository } from '../executors/repository.ts';
 import { confinedEnvironment } from '../process/sandbox/environment.ts';
 import { allowsCommand, type Policy } from '../process/sandbox/profile.ts';
+import { sourcePath } from '../workspace/shipped.ts';
 import { profileFilesOf } from './sandbox.ts';
 
 const repositoriesOf = perPass(() => new Map<string, Promise<Repository>>());
@@ -30,7 +31,7 @@ export async function boundsOf(task: Task, policy: Policy, plan: Plan): Promise<
     ...{ policy, workspace, root, stateDir, env },
     bubblewrap: plan.bubblewrap,
     repository: await repositories.get(workspace)!,
-    sources: sources.map((path) => resolve(root, path)),
+    sources: sources.map((path) => sourcePath(root, path)),
     onDenied(path) {
       task.note({ denied: { tool: 'write', input: relative(workspace, path) } });
       pass.notice(`${path} appeared while a confined step ran, and was renamed to end in ".denied-" and the time.`);

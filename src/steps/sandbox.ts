@@ -1,10 +1,11 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { RunOptions } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import type { Profile } from '../core/sandbox.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import { loadProfile } from '../executors/profile-file.ts';
 import { type Policy, toPolicy } from '../process/sandbox/profile.ts';
+import { sourcePath } from '../workspace/shipped.ts';
 
 /** The sandbox that a step names. */
 export interface NamedSandbox {
@@ -18,7 +19,7 @@ const loadedIn = perPass(() => new Map<string, NamedSandbox>());
 
 /** A file is looked for beside the workflow, and then in the project's root. */
 export function findSandbox(project: Project, { file = 'workflow' }: RunOptions, reference: string): NamedSandbox {
-  const found = loadProfile(reference, [dirname(resolve(project.root, file)), project.root]);
+  const found = loadProfile(reference, [dirname(sourcePath(project.root, file)), project.root]);
   if (found.file) profileFiles.set(project, profileFilesOf(project).add(found.file));
   return { reference, ...found };
 }

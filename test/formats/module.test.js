@@ -57,7 +57,7 @@ test('list runs no code, and shows a broken file without failing', async () => {
     'workflows/helper.ts': 'export const one = 1;',
     'workflows/broken.js': 'const = 1;',
   });
-  expect(await project.json('list')).toMatchObject([
+  expect((await project.json('list')).filter(({ builtIn }) => !builtIn)).toMatchObject([
     { name: 'flow', description: 'Does it.' },
     { name: 'broken', error: { code: 'SYNTAX_ERROR' } },
   ]);

@@ -41,7 +41,8 @@ describe.each([
     cpSync(FIXTURES, consumer, { recursive: true });
     writeFileSync(join(consumer, 'package.json'), '{ "type": "module" }');
     await run(consumer, 'npm', 'install', '--engine-strict', ...installArguments());
-    cpSync(join(consumer, 'node_modules/cairnflow/examples'), join(consumer, 'examples'), { recursive: true });
+    for (const folder of ['examples', 'workflows'])
+      cpSync(join(consumer, 'node_modules/cairnflow', folder), join(consumer, folder), { recursive: true });
   }, INSTALL_TIMEOUT_MS);
 
   test('`cairn` starts a workflow in a project with no node_modules, runs it and resumes it', async () => {
@@ -51,6 +52,15 @@ describe.each([
     const { json: first } = await cairn('run', 'review', '--mock');
     expect(first).toMatchObject({ status: 'succeeded', simulated: true, counts: { reused: 0 } });
     expect((await cairn('resume', 'last')).json.counts).toEqual({ ran: 0, reused: first.counts.ran, failed: 0 });
+  });
+
+  test('a built-in runs by name, and so does its copy', async () => {
+    const project = createProject();
+    const cairn = (...args) => project.spawn(join(consumer, 'node_modules/.bin/cairn'), [...args, '--json']).done;
+    const research = async (name) => (await cairn('run', name, '--question', 'Why?', '--mock')).json.status;
+    expect(await research('research-synthesis')).toBe('succeeded');
+    await cairn('init', 'mine', '--from', 'research-synthesis');
+    expect(await research('mine')).toBe('succeeded');
   });
 
   test.each(['embedded.js', 'plain-script.js'])('Node runs %s', async (file) => {
@@ -65,7 +75,10 @@ describe.each([
   ])('a strict consumer without @types/node sees the right types under module %s', async (module, moduleResolution) => {
     const compilerOptions = { module, moduleResolution, strict: true, noEmit: true, skipLibCheck: false, types: [] };
     const config = join(consumer, `tsconfig.${module}.json`);
-    writeFileSync(config, JSON.stringify({ compilerOptions, include: ['types.ts', 'examples/*.ts'] }));
+    writeFileSync(
+      config,
+      JSON.stringify({ compilerOptions, include: ['types.ts', 'examples/*.ts', 'workflows/*.ts'] }),
+    );
     const tsc = join(REPOSITORY, 'node_modules/typescript/bin/tsc');
     const { stdout, exitCode } = await createProject().spawn('node', [tsc, '--project', config]).done;
     expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 0 });

@@ -72,7 +72,7 @@ test('list and validate run no code, and a bare factory runs by its name', async
   h.write('workflows/any.workflow.js', FACTORY);
   h.write('workflows/words.js', WORDS);
   h.write('apps/phone/app.json', { expo: { name: 'phone' } });
-  expect((await h.sdk.list()).map(({ name }) => name)).toEqual(['survey', 'roof']);
+  expect((await h.sdk.list()).filter(({ builtIn }) => !builtIn).map(({ name }) => name)).toEqual(['survey', 'roof']);
   for (const name of ['roof', 'survey'])
     expect(await h.sdk.validate(name)).toMatchObject({ ok: true, format: 'cool-workflow' });
   expect([h.exists('apps/roof/ran'), h.exists('workflows/ran')]).toEqual([false, false]);

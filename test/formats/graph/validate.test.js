@@ -169,7 +169,7 @@ test.each(['yaml', 'json', 'markdown'])(
     });
     await h.sdk.init('tidy', { format });
     await expect(h.sdk.init('tidy', { format })).rejects.toMatchObject({ code: 'FILE_EXISTS' });
-    expect(await h.sdk.list()).toMatchObject([{ name: 'tidy' }]);
+    expect((await h.sdk.list()).filter(({ builtIn }) => !builtIn)).toMatchObject([{ name: 'tidy' }]);
     expect(await h.sdk.validate('tidy')).toMatchObject({ ok: true, problems: [] });
     expect((await h.sdk.run('tidy', { id: 'r', mock: true })).status).toBe('succeeded');
     await h.sdk.convert('tidy', { output: 'copy.yaml' });

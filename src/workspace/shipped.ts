@@ -1,0 +1,27 @@
+import { createRequire } from 'node:module';
+import { basename, dirname, join, resolve } from 'node:path';
+
+const PREFIX = 'cairnflow:';
+
+let packageDir: string | undefined;
+
+/** A file or folder of Cairn's own package. */
+export function shipped(...path: string[]): string {
+  packageDir ??= dirname(createRequire(import.meta.url).resolve('cairnflow/package.json'));
+  return join(packageDir, ...path);
+}
+
+/** The name under which a built-in's file is stored. Unlike its path, it holds wherever the package is installed. */
+export function builtInName(path: string): string | undefined {
+  const dir = dirname(path);
+  return basename(dir) === 'workflows' && dir === shipped('workflows') ? PREFIX + basename(path) : undefined;
+}
+
+export function isBuiltInName(name: string | undefined): boolean {
+  return name?.startsWith(PREFIX) === true;
+}
+
+/** Where the workflow file that a run stores as `name` is now. */
+export function sourcePath(root: string, name: string): string {
+  return isBuiltInName(name) ? shipped('workflows', name.slice(PREFIX.length)) : resolve(root, name);
+}
