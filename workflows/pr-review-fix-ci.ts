@@ -1,6 +1,6 @@
 // Reviews the branch that is checked out and explains its CI failures. With `--mode fix`, rival fixes are made in
 // worktrees and judged, and the best one lands after its check and a yes.
-import { agent, exec, land, parallel, phase, workflow } from 'cairnflow';
+import { agent, CairnError, exec, land, parallel, phase, workflow } from 'cairnflow';
 import { bestOf, classifyFindings, DATA_RULE, fence, findings, mergeFindings } from 'cairnflow/patterns';
 import { type Finding, rankFindings, refute } from 'cairnflow/patterns';
 import { z } from 'zod';
@@ -34,7 +34,7 @@ const Input = z
   })
   .refine(({ mode, check }) => mode === 'review' || check, {
     path: ['check'],
-    error: 'A fix needs a command that proves it, such as --check "npm test"',
+    error: 'expected a command that proves the fix, such as "npm test"',
   });
 
 type Input = z.infer<typeof Input>;
@@ -101,15 +101,15 @@ export default workflow(
 async function readChange({ pr, branch, base: given }: Input) {
   const { stdout: head } = await exec`git rev-parse HEAD`;
   if (branch && branch !== (await exec`git branch --show-current`).stdout)
-    throw new Error(`Another branch is checked out. Run \`git switch ${branch}\`, and start a new run.`);
+    refuse('Another branch is checked out.', `Run \`git switch ${branch}\``);
   const request = pr ? JSON.parse((await exec`gh pr view ${pr} --json title,body,baseRefName,headRefOid`).stdout) : {};
   if (pr && request.headRefOid !== head)
-    throw new Error(`Pull request ${pr} is not checked out. Run \`gh pr checkout ${pr}\`, and start a new run.`);
+    refuse(`Pull request ${pr} is not checked out.`, `Run \`gh pr checkout ${pr}\``);
 
   const usual = pr ? [`origin/${request.baseRefName}`, request.baseRefName] : ['origin/HEAD', 'main', 'master'];
   const base = await forkPoint(given ? [given] : usual, head);
   const { stdout: files } = await exec`git diff --stat=200 ${base} ${head}`;
-  if (!files) throw new Error('This branch has no commits of its own. Commit your work, or give another --base.');
+  if (!files) refuse('This branch has no commits of its own.', 'Commit your work or give another --base');
   const { stdout: commits } = await exec`git log --format=%B ${`${base}..${head}`}`;
   const { stdout: diff } = await exec`git diff --no-ext-diff --no-color ${base} ${head}`;
   const change = prompt(
@@ -125,7 +125,7 @@ async function forkPoint(bases: string[], head: string): Promise<string> {
     const { stdout, exitCode } = await exec({ reject: false })`git merge-base ${base} ${head}`;
     if (exitCode === 0) return stdout;
   }
-  throw new Error(`This branch shares no history with ${bases.join(' or ')}. Name its base with --base.`);
+  refuse(`This branch shares no history with ${bases.join(' or ')}.`, 'Name its base with --base');
 }
 
 /** The branch's own code runs only if `check` asks for it: it may be a stranger's. */
@@ -195,6 +195,11 @@ async function fix(plan: string, faulty: string, { check, candidates }: Input): 
   const message = 'Fix the faults found in review';
   const { commit } = await land(best.change, { check: () => shell(check!), approve: true, message });
   return `# Fixed in ${commit}\n\n\`${check}\` passes on it, and nothing was pushed. ${best.reason}`;
+}
+
+/** A resume would keep what this run saw. */
+function refuse(message: string, remedy: string): never {
+  throw new CairnError('WORKFLOW_FAILED', message, { hint: `${remedy}, and start a new run.` });
 }
 
 function shell(command: string) {

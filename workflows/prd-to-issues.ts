@@ -1,5 +1,5 @@
 // Cuts a requirements document into issues that can each be picked up alone, and files them after your yes.
-import { agent, approve, board, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, board, CairnError, exec, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, refine } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -32,9 +32,10 @@ export default workflow(
   async ({ prd: given, github }) => {
     phase('Split');
     const prd = given ?? (await board.read({ kind: 'artifact', type: 'prd', limit: 1 }))[0]?.path;
-    if (!prd) throw new Error('There is no requirements document. Give --prd FILE, or run write-a-prd first.');
+    const hint = 'Start a new run with --prd FILE, or run write-a-prd first.';
+    if (!prd) throw new CairnError('WORKFLOW_FAILED', 'There is no requirements document.', { hint });
     const { stdout: requirements } = await exec({ label: `read ${prd}` })`node -e ${READ} -- ${prd}`;
-    if (!requirements.trim()) throw new Error(`${prd} is empty. Give another --prd.`);
+    if (!requirements.trim()) throw new CairnError('WORKFLOW_FAILED', `${prd} is empty.`, { hint });
     const repository = github ? (await exec`gh repo view --json url --jq .url`).stdout : undefined;
 
     const task = [

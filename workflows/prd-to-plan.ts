@@ -1,5 +1,5 @@
 // Turns a requirements document into phases of tasks. After your yes it writes the plan and puts the tasks on the board.
-import { agent, approve, board, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, board, CairnError, exec, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, refine } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -40,9 +40,10 @@ export default workflow(
   async ({ prd: given, to }) => {
     phase('Plan');
     const prd = given ?? (await board.read({ kind: 'artifact', type: 'prd', limit: 1 }))[0]?.path;
-    if (!prd) throw new Error('There is no requirements document. Give --prd FILE, or run write-a-prd first.');
+    const hint = 'Start a new run with --prd FILE, or run write-a-prd first.';
+    if (!prd) throw new CairnError('WORKFLOW_FAILED', 'There is no requirements document.', { hint });
     const { stdout: requirements } = await exec({ label: `read ${prd}` })`node -e ${READ} -- ${prd}`;
-    if (!requirements.trim()) throw new Error(`${prd} is empty. Give another --prd.`);
+    if (!requirements.trim()) throw new CairnError('WORKFLOW_FAILED', `${prd} is empty.`, { hint });
     const path = to ?? `${prd.replace(/\.\w+$/, '')}.plan.md`;
     await exec({ label: `${path} is free` })`node -e ${REFUSE_EXISTING} -- ${path}`;
 

@@ -1,6 +1,6 @@
 // Prepares a release in a worktree and runs the project's real checks on it. Only `--cut`, and then a yes, lets it
 // commit, tag or publish.
-import { agent, approve, type Change, exec, land, phase, workflow, worktree } from 'cairnflow';
+import { agent, approve, CairnError, type Change, exec, land, phase, workflow, worktree } from 'cairnflow';
 import { DATA_RULE, fence, findings } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -185,7 +185,9 @@ async function cut(tag: string, change: Change<string>, report: string, { publis
 
 /** A hold fails the run, so that a script cannot take it for a go. */
 function hold(reasons: string[]): never {
-  throw new Error(`Hold the release. Mend this, and start a new run:\n${bullets(reasons)}`);
+  throw new CairnError('WORKFLOW_FAILED', `Hold the release:\n${bullets(reasons)}`, {
+    hint: 'Mend that and start a new run, since a resume keeps what this one saw.',
+  });
 }
 
 function bullets(items: string[]): string {

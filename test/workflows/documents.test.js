@@ -60,7 +60,7 @@ test('a PRD is written, revised and saved, and then planned without being named'
 
 test.each(['prd-to-plan', 'prd-to-issues'])('%s says how to get a PRD', async (name) => {
   const h = await scripted();
-  expect((await h.begin(name)).error.message).toContain('Give --prd FILE');
+  expect((await h.begin(name)).error.hint).toContain('--prd FILE');
 });
 
 test('prd-to-issues files nothing before a yes, and links each issue to what blocks it', async () => {

@@ -50,13 +50,13 @@ test('it reads a pull request and its failed jobs with gh, if that is what is ch
   );
   expect((await h.begin(NAME, { pr: 12 })).output).toContain('Real bad state (upheld)');
   h.git('switch', '--quiet', 'main');
-  expect((await h.begin(NAME, { pr: 12 }, { id: 'other' })).error.message).toContain('gh pr checkout 12');
+  expect((await h.begin(NAME, { pr: 12 }, { id: 'other' })).error.hint).toContain('gh pr checkout 12');
   expect((await h.begin(NAME, {}, { id: 'empty' })).error.message).toContain('no commits of its own');
 });
 
 test('a fix needs a check', async () => {
   const h = await scripted();
-  await expect(h.begin(NAME, { mode: 'fix' })).rejects.toThrow('A fix needs a command that proves it');
+  await expect(h.begin(NAME, { mode: 'fix' })).rejects.toThrow('a command that proves the fix');
 });
 
 test('the fix that passes its check lands, after a yes', async () => {
