@@ -5,7 +5,9 @@ export default defineConfig({
     include: ['test/**/*.test.js'],
     exclude: ['test/real/**'],
     globalSetup: 'test/support/build.js',
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    // Much of a test's time is spent waiting for the processes that it starts.
+    maxWorkers: '150%',
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
   },
 });

@@ -16,7 +16,7 @@ export interface Request {
 
 const GROUPS: Record<string, OperationName[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
-  'Follow and steer a run:': ['steps', 'show', 'diff', 'wait', 'cancel'],
+  'Follow and steer a run:': ['steps', 'show', 'diff', 'fork', 'wait', 'cancel'],
   'Understand a run:': ['report', 'graph', 'audit'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
 };
@@ -26,6 +26,7 @@ const FAMILIES: Record<string, string> = {
   board: 'Read and write the entries that steps, runs and people share.',
   eval: 'Test a workflow against recorded answers, or compare agents on it.',
   sandbox: 'See the profiles that limit a step, and what enforces them here.',
+  state: 'Check the journal.',
   topology: 'Run a team of agents on a task, with no file.',
   candidate: 'Judge the candidates of a run yourself.',
 };
@@ -56,7 +57,7 @@ export function buildProgram(onRequest: (request: Request) => void): Parser {
 function subcommandTerm(command: Parser): string {
   const [first] = command.registeredArguments;
   const subject = first && (first.required ? `<${first.name()}>` : `[${first.name()}]`);
-  return [command.name(), subject ?? command.commands.map((each) => each.name()).join('|')].join(' ').trim();
+  return [command.name(), subject ?? (command.commands.length > 0 ? '<command>' : '')].join(' ').trim();
 }
 
 function addCommand(program: Parser, name: OperationName, onRequest: (request: Request) => void): void {

@@ -12,7 +12,7 @@ export const reportCommands: { [Each in Name]: Command<ResultOf<Each>> } = {
     render: ({ text }) => printable(text!),
   },
   report: {
-    examples: ['report last', 'report last --output report.html', 'report last --format sarif > findings.sarif'],
+    examples: ['report last', 'report last --output report.html', 'report last --format sarif --output findings.sarif'],
     forPeople: (input) => (input.output === undefined ? { format: 'markdown', ...input } : input),
     render({ file, text }) {
       if (file) return printable(`Wrote ${relative('.', file)}.`);

@@ -13,7 +13,7 @@ import { Secrets } from '../process/secrets.ts';
 import type { Ending, RecordedStep, Snapshot } from './snapshot.ts';
 
 /** A step that the workflow now asks for and the snapshot lacks. */
-export interface NewStep {
+interface NewStep {
   label: string;
   kind: string;
   request?: unknown;

@@ -13,8 +13,10 @@ function problemWith(line) {
   silence(program);
   try {
     program.parse(words, { from: 'user' });
-  } catch ({ exitCode, code, message }) {
-    const onlyNamesTheCommand = words.length === 1 && code === 'commander.missingArgument';
+  } catch ({ exitCode, message }) {
+    const onlyNamesTheCommand = Object.entries(commands).some(([name, { words = name }]) =>
+      `${words} `.startsWith(`${line} `),
+    );
     if (exitCode !== 0 && !onlyNamesTheCommand) return `cairn ${line}: ${message}`;
   }
   return [];
@@ -26,8 +28,8 @@ test('every command that a message names parses', () => {
     .map((name) => readFileSync(join(REPOSITORY, 'src', name), 'utf8'))
     .join('\n');
   const lines = [...source.matchAll(/`cairn ([a-z][^`\n]*?)\\?`/g)].map(([, line]) =>
-    // The budget test gives the command whose flags are made at run time.
-    line.replace(' ${flags}', '').replace(/\$\{.*?\}|\bN\b/g, '1'),
+    // The budget and status tests give the commands whose flags are made at run time.
+    line.replace(/ \$\{(?:flags|filter)\}/, '').replace(/\$\{.*?\}|\bN\b/g, '1'),
   );
   expect(lines.length).toBeGreaterThan(20);
   expect(lines.flatMap(problemWith)).toEqual([]);
