@@ -60,7 +60,8 @@ export function translateWorkflow(given: Record<string, unknown>, app: Partial<C
       phase: name,
       needs: barriers.slice(-1),
       agent: [fill(task.prompt, inputs), ...handedOn].join('\n\n'),
-      sandbox: task.sandboxProfileId,
+      // Cool Workflow's `default` may not write to the workspace either.
+      sandbox: task.sandboxProfileId === 'default' ? 'readonly' : task.sandboxProfileId,
       requiresEvidence: task.requiresEvidence || ALWAYS_NEEDS_EVIDENCE.test(task.id) || undefined,
     }));
     if (index === phases.length - 1) return agents;

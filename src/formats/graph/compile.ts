@@ -143,9 +143,9 @@ class Compiler {
   }
 
   #compileBlock(block: object, path: Path, standpoint: Standpoint): Plan {
-    const { defaults, mcp } = this.#graph;
+    const { defaults, mcp, roles } = this.#graph;
     const plan = new Compiler(
-      { ...block, defaults, mcp },
+      { ...block, defaults, mcp, roles },
       { ...this.#context, report: standpoint.report },
       (rest, pointer) => this.#locate([...path, ...rest], pointer),
       { references: this.#references, standpoint },

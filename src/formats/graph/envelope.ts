@@ -57,11 +57,16 @@ export function openEnvelope(envelope: unknown, { isCheck = false } = {}): Accep
   return { output: envelope.mutated_payload ?? {}, yields: status === 'YIELD_EXTERNAL' ? reason : undefined };
 }
 
-/** The JSON that a text is, or ends in: as its last line, or as its last fenced block. */
+export function isEnvelope(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && 'execution_status' in value;
+}
+
+/** The JSON that a text is or ends in, or else its last fenced block, after which an agent may well add a remark. */
 export function trailingJson(text: string): unknown {
   const whole = text.trim();
-  const fenced = whole.endsWith('```') ? whole.split(/^```\w*$/m).at(-2) : undefined;
-  for (const candidate of [whole, fenced ?? whole.slice(whole.lastIndexOf('\n') + 1)]) {
+  const lastOpening = Math.max(whole.lastIndexOf('\n{'), whole.lastIndexOf('\n['));
+  const fenced = whole.split(/^ *```\w* *$/m).at(-2) ?? '';
+  for (const candidate of [whole, whole.slice(whole.lastIndexOf('\n') + 1), whole.slice(lastOpening + 1), fenced]) {
     try {
       return JSON.parse(candidate);
     } catch {

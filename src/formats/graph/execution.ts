@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { CairnError, hasCode } from '../../core/errors.ts';
+import { blamedSteps, CairnError, hasCode } from '../../core/errors.ts';
 import { show } from '../../core/schema/values.ts';
 import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
@@ -10,6 +10,7 @@ import { gate } from '../../steps/waits.ts';
 import { actionOf } from './envelope.ts';
 import { isolate } from './isolation.ts';
 import type { StepContext, StepResult } from './kind.ts';
+import { record } from './kinds/record.ts';
 import { Limit } from './limit.ts';
 import type { Node, Plan, PlannedAction } from './plan.ts';
 import { hasExpression, type Template } from './templates.ts';
@@ -34,6 +35,8 @@ export interface Memory {
   feedback: string | undefined;
   /** The last output, or that of each item. */
   previous: unknown[];
+  /** The items that need no other try when the step sends work back only to itself. */
+  accepted: Outcome[];
 }
 
 /** What the expressions of one item can read. It is kept current from try to try. */
@@ -52,7 +55,7 @@ export interface Surroundings {
   limit: Limit | undefined;
   /** Hears that a line of work began (1) or that one ended or can only wait (-1). */
   onWorking(change: 1 | -1): void;
-  runBlock(plan: Plan, variables: Variables, feedback: string | undefined): Promise<unknown>;
+  runBlock(plan: Plan, variables: Variables, feedback: string | undefined): Promise<StepResult>;
 }
 
 /** One execution of a node: its condition, each of its items, and each item's tries up to an accepted result. */
@@ -60,7 +63,7 @@ export class Execution {
   halts = false;
   readonly #node: Node;
   readonly #memory: Memory;
-  readonly #start: Omit<Memory, 'previous'>;
+  readonly #start: Omit<Memory, 'previous' | 'accepted'>;
   readonly #around: Surroundings;
   #waits: AbortController | undefined;
   #isOutdated = false;
@@ -102,14 +105,15 @@ export class Execution {
   async #forEach(items: unknown[]): Promise<(Outcome | null)[]> {
     const { id, control } = this.#node;
     const limit = control.concurrency === undefined ? undefined : new Limit(control.concurrency);
+    const { accepted } = this.#memory;
     const errors: CairnError[] = [];
     let left = items.length;
     const runItem = async (_: never, item: unknown, index: number) => {
-      const accepted = () => this.#inWorkspace(this.#variables(item, index));
+      const work = async () => (accepted[index] ??= await this.#inWorkspace(this.#variables(item, index)));
       // The items take over the node's own line of work, and the last gives it back.
       if (index > 0 && !limit?.isFull) this.#around.onWorking(1);
       try {
-        return await (limit ? limit.run(accepted) : accepted());
+        return await (limit ? limit.run(work) : work());
       } catch (error) {
         if (control.continueOnError && !control.onFailure && !this.#isOutdated)
           return drop(error, Branch.current(id), id);
@@ -168,10 +172,14 @@ export class Execution {
     for (; ; variables.round += 1, variables.attempt += 1) {
       memory.round = Math.max(memory.round, variables.round);
       memory.attempt = Math.max(memory.attempt, variables.attempt);
+      if (action.step.once && variables.round > 1) {
+        const proposal = { repeats: `"${id}", which runs \`once\` and has run`, because: variables.feedback };
+        await this.#wait((signal) => gate(`${id}:again`, { proposal, signal }, { manual: true }));
+      }
       try {
         return await this.#judge(await this.#act(action, variables), variables);
-      } catch (thrown) {
-        const error = blamed(thrown, id);
+      } catch (error) {
+        if (isUnblamed(error)) await blameLastStep(error, id);
         const isRetry = actionOf(error) === 'RETRY_CURRENT' && onFailure?.goto === undefined;
         if (this.#isOutdated || !(isRetry || hasCode(error, 'UNTIL_UNMET'))) throw error;
         if (variables.attempt >= maxRounds)
@@ -257,11 +265,17 @@ export function loopLimit(error: unknown, bound: string): CairnError {
   });
 }
 
-/** A verdict on a step's answer is that step's failure, and a resume asks it again. */
-function blamed(error: unknown, id: string): unknown {
-  if (hasCode(error, 'QA_REJECTED', 'QA_FAILED', 'UNTIL_UNMET', 'INVALID_OUTPUT'))
-    (error as CairnError).stepKey ??= Branch.current(id).last?.key;
-  return error;
+function isUnblamed(error: unknown): error is CairnError {
+  return hasCode(error, 'QA_REJECTED', 'QA_FAILED', 'UNTIL_UNMET', 'INVALID_OUTPUT') && blamedSteps(error).length === 0;
+}
+
+/** A resume asks that step again. Since it is on record as succeeded, the verdict on its answer gets a record too. */
+async function blameLastStep(error: CairnError, id: string): Promise<void> {
+  error.stepKey = Branch.current(id).last?.key;
+  if (error.code === 'UNTIL_UNMET') return;
+  await record({ label: `${id}:verdict`, identity: ['verdict', error.message] }, () => Promise.reject(error)).catch(
+    () => {},
+  );
 }
 
 function holds(condition: Template, variables: object, field: string): boolean {

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { toMilliseconds } from '../../core/duration.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
+import { indexOfInjection, RUNS_AS_CODE } from './inline-code.ts';
 import { explain } from './problems.ts';
 import { hasExpression } from './templates.ts';
 
@@ -17,11 +18,16 @@ export const duration = z
 export const jsonSchema = map.superRefine(refusing(checkSchema));
 
 export const mcpServer = z.union([
-  z.strictObject({
-    command: text,
-    args: z.array(z.string()).optional(),
-    env: z.record(z.string(), z.string()).optional(),
-  }),
+  z
+    .strictObject({
+      command: text,
+      args: z.array(z.string()).optional(),
+      env: z.record(z.string(), z.string()).optional(),
+    })
+    .refine(({ command, args = [] }) => indexOfInjection([command, ...args]) === -1, {
+      path: ['args'],
+      error: RUNS_AS_CODE,
+    }),
   z.strictObject({ url: text, headers: z.record(z.string(), z.string()).optional() }),
 ]);
 

@@ -62,7 +62,7 @@ export interface StepContext {
   /** For a wait: aborts when what it is about has been sent back. */
   signal?: AbortSignal;
   aliases?: readonly string[];
-  runBlock(plan: Plan): Promise<unknown>;
+  runBlock(plan: Plan): Promise<StepResult>;
   /** For a kind that `checksFirst`. */
   check?: () => Promise<boolean>;
   confirms?: boolean;

@@ -53,7 +53,7 @@ export async function toWorkflow(
         env: { ...pass.project.env },
         workflow: { name, dir: dirname(file), run: pass.run.id, project: basename(pass.project.root) },
       };
-      return new Scheduler({ plan, children, constants, placeOf: locate }, branch).run();
+      return new Scheduler({ plan, children, constants, placeOf: locate }, branch).run().then(({ output }) => output);
     },
   };
   graphsOf.set(files, (graphsOf.get(files) ?? new Map()).set(file, workflow));

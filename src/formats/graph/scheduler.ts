@@ -5,6 +5,7 @@ import { Branch } from '../../engine/branch.ts';
 import { Heard } from '../../engine/heard.ts';
 import { drop } from '../../steps/fan-out.ts';
 import { Execution, loopLimit, type Memory, type Outcome, type Surroundings } from './execution.ts';
+import type { StepResult } from './kind.ts';
 import { Limit } from './limit.ts';
 import type { Path } from './model.ts';
 import type { Node, Plan, Reading } from './plan.ts';
@@ -64,18 +65,23 @@ export class Scheduler {
       attempt: 0,
       feedback: needs.length === 0 ? stage.feedback : undefined,
       previous: [],
+      accepted: [],
       sentBack: 0,
     }));
   }
 
-  async run(): Promise<unknown> {
-    const { nodes, outputs } = this.#stage.plan;
+  async run(): Promise<StepResult> {
     const over = new Promise<void>((resolve) => (this.#onOver = resolve));
-    for (const node of nodes) this.#startIfReady(node);
+    for (const node of this.#stage.plan.nodes) this.#startIfReady(node);
     await over;
 
     const [first, ...others] = this.#failures.values();
     if (first) throw Object.assign(first, { cause: new AggregateError([first.cause, ...others]) });
+    return { output: this.#output(), halts: this.#haltedBy !== undefined };
+  }
+
+  #output(): unknown {
+    const { nodes, outputs } = this.#stage.plan;
     if (outputs) return outputs.render({ ...this.#stage.constants, ...this.#results(outputs.reading, nodes) });
     const last = this.#haltedBy ?? nodes.findLast((node) => this.#state(node).outcome?.status !== 'skipped');
     return last ? this.#outcomeOf(last).output : null;
@@ -178,6 +184,7 @@ export class Scheduler {
     for (const node of reached) {
       const state = this.#state(node);
       const { execution, outcome } = state;
+      if (sender !== to || node !== sender) state.accepted = [];
       if (!execution) continue;
       if (!outcome && node !== sender && !this.#failures.delete(node)) {
         execution.outdate();

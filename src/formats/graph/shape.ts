@@ -13,6 +13,7 @@ const KNOWN_AS: Record<string, string> = {
   dependsOn: 'needs',
   depends_on: 'needs',
   when: 'if',
+  retry: 'retries',
   name: 'id',
 };
 

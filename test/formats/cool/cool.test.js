@@ -46,6 +46,12 @@ test('phases are barriers under the limit, and each gets the results of all befo
   expect((await h.sdk.show('r', { step: 'check' })).request.sandbox).toBe('readonly');
 });
 
+test('the profile `default` may not write', async () => {
+  const h = await withApp({ sandboxProfiles: ['default'] }, FACTORY.replace("'readonly'", "'default'"));
+  expect((await h.start({ input: { question: 'Dry?' } })).status).toBe('succeeded');
+  expect((await h.sdk.show('r', { step: 'check' })).request.sandbox).toBe('readonly');
+});
+
 test('inputs come from flags, and a missing one starts nothing', async () => {
   const h = await withApp();
   expect((await h.cairn('run', 'roof', '--mock')).exitCode).toBe(2);

@@ -189,15 +189,18 @@ describe('control', () => {
     expect(h.turns[1].prompt).toMatch(/This is round 2[^]*draft 1/);
   });
 
-  test.each([false, '${inputs.open}'])('a gate with open: %s waits for a yes, and halt ends the run', async (open) => {
-    const h = await withDefinition([
-      ['gate', 'gate', { open }],
-      ['halt', 'halt'],
-      ['never', 'spawn_agent'],
-    ]);
-    expect((await h.start({ input: { open: false } })).waits).toMatchObject([{ kind: 'gate' }]);
-    expect(await h.settle('approve')).toMatchObject({ status: 'succeeded', output: { never: null } });
-  });
+  test.each([false, '${inputs.open}', '${inputs.said}'])(
+    'a gate with open: %s waits for a yes, and halt ends the run',
+    async (open) => {
+      const h = await withDefinition([
+        ['gate', 'gate', { open }],
+        ['halt', 'halt'],
+        ['never', 'spawn_agent', { prompt: '${inputs.open} ${inputs.said}' }],
+      ]);
+      expect((await h.start({ input: { open: false, said: 'false\n' } })).waits).toMatchObject([{ kind: 'gate' }]);
+      expect(await h.settle('approve')).toMatchObject({ status: 'succeeded', output: { never: null } });
+    },
+  );
 
   test('data that does not fit its schema fails the run', async () => {
     const h = await withDefinition([

@@ -64,7 +64,7 @@ test('a checking agent sees the work, and its reason reaches the next try', asyn
   const answer = inTurn('v1', envelope('QA_REJECTED', 'RETRY_CURRENT', 'No sources'), 'v2', envelope('SUCCESS'));
   const h = await withGraph({ steps: [{ id: 'a', agent: 'Write', check: 'Is it sourced?' }] }, { answer });
   expect((await h.start()).output).toBe('v2');
-  expect(await h.labels()).toEqual(['a', 'a:check', 'a', 'a:check']);
+  expect(await h.labels()).toEqual(['a', 'a:check', 'a:verdict', 'a', 'a:check']);
   const prompts = h.takePrompts();
   expect(prompts[1]).toMatch(/^Is it sourced\?\n\nThe work to check:\nv1/);
   expect(prompts[2]).toContain('No sources');
@@ -88,10 +88,10 @@ test('a command can be the check, and a command hears the reason', async () => {
 });
 
 test.each([
-  ['RETRY_CURRENT', {}, 'a b c c'],
-  ['ROLLBACK_PREVIOUS', {}, 'a b c b c'],
-  ['RESTART_ALL', {}, 'a b c a b c'],
-  ['RETRY_CURRENT', { onFailure: { goto: 'b' } }, 'a b c b c'],
+  ['RETRY_CURRENT', {}, 'a b c c:verdict c'],
+  ['ROLLBACK_PREVIOUS', {}, 'a b c c:verdict b c'],
+  ['RESTART_ALL', {}, 'a b c c:verdict a b c'],
+  ['RETRY_CURRENT', { onFailure: { goto: 'b' } }, 'a b c c:verdict b c'],
 ])('an envelope routes with %s %o', async (action, more, order) => {
   const steps = [
     { id: 'a', value: 1 },
@@ -105,6 +105,99 @@ test.each([
   expect((await h.start()).output).toBe('done');
   expect((await h.labels()).join(' ')).toBe(order);
   expect(h.takePrompts()[1]).toContain('Too slow');
+});
+
+const FAILED = envelope('FAILED', 'PROCEED', 'No access');
+
+test('an envelope that says no is on record as a failure, and a resume asks only its step again', async () => {
+  const h = await withGraph(
+    {
+      steps: [
+        {
+          id: 'block',
+          steps: [
+            { id: 'a', agent: 'a', envelope: true },
+            {
+              id: 'paid',
+              needs: [],
+              steps: [
+                { id: 'pause', sleep: '50ms' },
+                { id: 'b', agent: 'b', sandbox: 'readonly' },
+              ],
+            },
+          ],
+        },
+      ],
+    },
+    { answer: ({ prompt }) => (prompt === 'b' ? 'b' : JSON.stringify(FAILED)) },
+  );
+  expect(await h.start()).toMatchObject({ status: 'failed', counts: { failed: 1 } });
+  const failed = (await h.steps()).filter(({ status }) => status === 'failed');
+  expect(failed).toMatchObject([{ label: 'a:verdict', error: { message: 'The step failed: No access' } }]);
+  h.answer = () => JSON.stringify(envelope('SUCCESS'));
+  expect(await h.sdk.resume('r')).toMatchObject({ status: 'succeeded', output: 'b', counts: { failed: 0 } });
+});
+
+test.each([
+  ['before a remark', `I tried.\n\`\`\`json\n${JSON.stringify(FAILED)}\n\`\`\`\nSorry.`],
+  ['on several lines with no fence', `I tried.\n${JSON.stringify(FAILED, null, 2)}`],
+])('an optional envelope counts %s', async (_, answer) => {
+  const h = await withGraph({ steps: [{ id: 'a', agent: 'a', envelope: 'optional' }] }, { answer: () => answer });
+  expect((await h.start()).error.code).toBe('QA_FAILED');
+});
+
+test('JSON with no `execution_status` is no yes from a command', async () => {
+  const check = { run: ['echo', '{"status": "QA_REJECTED"}'], envelope: true };
+  const h = await withGraph({ steps: [{ id: 'a', value: 1, check }] });
+  expect((await h.start()).error.message).toContain('it has no `execution_status`');
+});
+
+test('a `forEach` that sends work back to itself repeats only the items that failed', async () => {
+  const h = await withGraph({
+    steps: [
+      { id: 'start', value: $('round') },
+      {
+        id: 'each',
+        forEach: ['a', 'b'],
+        concurrency: 1,
+        run: 'echo $ITEM >> log; echo $ITEM; test $ITEM != b1 || test -n "$CAIRN_FEEDBACK"',
+        env: { ITEM: $('item') + $('steps.start.output') },
+        onFailure: {},
+      },
+      { id: 'again', if: 'steps.start.output == 1', fail: 'Once more', onFailure: { goto: 'start' } },
+    ],
+  });
+  expect((await h.start()).output).toEqual(['a2', 'b2']);
+  expect(h.read('log')).toBe('a1\nb1\nb1\na2\nb2\n');
+});
+
+test('a check rejects by its exit code, whatever `reject` says', async () => {
+  const h = await withGraph({ steps: [{ id: 'a', value: 1, check: { run: 'exit 1', reject: false } }] });
+  expect((await h.start()).error.code).toBe('LOOP_LIMIT');
+});
+
+test('a loop repeats a `once` step only after a yes', async () => {
+  const h = await withGraph({
+    steps: [
+      { id: 'publish', run: 'echo published >> log', once: true },
+      { id: 'probe', if: 'round == 1', fail: 'Not live', onFailure: { goto: 'publish' } },
+    ],
+  });
+  expect((await h.start({ autoConfirmAll: true })).waits).toMatchObject([{ label: 'publish:again' }]);
+  expect(h.read('log')).toBe('published\n');
+  expect((await h.settle('approve')).status).toBe('succeeded');
+  expect(h.read('log')).toBe('published\npublished\n');
+});
+
+test('a `halt` in a block ends the graph around it', async () => {
+  const h = await withGraph({
+    steps: [
+      { id: 'block', steps: [{ id: 'stop', halt: 'Nothing to do' }] },
+      { id: 'deploy', agent: 'Deploy' },
+    ],
+  });
+  expect(await h.start()).toMatchObject({ status: 'succeeded', output: 'Nothing to do' });
+  expect(h.turns).toEqual([]);
 });
 
 test('the mock passes envelopes and checks', async () => {

@@ -360,6 +360,15 @@ describe('text from agents stays text', () => {
   });
 });
 
+test("a block's steps can name the file's roles", async () => {
+  const h = await withGraph({
+    roles: { critic: { instructions: 'Be harsh.' } },
+    steps: [{ id: 'block', steps: [{ id: 'a', agent: 'Look', role: 'critic' }] }],
+  });
+  expect((await h.start()).status).toBe('succeeded');
+  expect(JSON.stringify(h.turns)).toContain('Be harsh.');
+});
+
 test('a chain of 10,000 steps runs', async () => {
   const steps = range(10_000).map((n) => ({
     id: `s${n}`,

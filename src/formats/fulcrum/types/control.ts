@@ -55,7 +55,7 @@ export const CONTROL_TYPES = {
       if (!hasExpression(open)) return [{ value: { open: true } }];
       return [
         { id: `${id}:open`, value: open },
-        { id: `${id}:approval`, if: `json(${outputOf(`${id}:open`)}) == "false"`, ...approval, aliases: [id] },
+        { id: `${id}:approval`, if: `text(${outputOf(`${id}:open`)}).trim() == "false"`, ...approval, aliases: [id] },
         { value: { open: true } },
       ];
     },

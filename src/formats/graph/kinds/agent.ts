@@ -6,7 +6,7 @@ import { Branch } from '../../../engine/branch.ts';
 import { expect } from '../../../engine/options.ts';
 import { type AgentOptions, checkAgentOptions } from '../../../steps/agent/options.ts';
 import { findSkill } from '../../../steps/agent/skills.ts';
-import { ENVELOPE_GUIDE, envelopeSchema, openEnvelope, trailingJson } from '../envelope.ts';
+import { ENVELOPE_GUIDE, envelopeSchema, isEnvelope, openEnvelope, trailingJson } from '../envelope.ts';
 import { ARTIFACTS, jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
 import { asText, hasExpression } from '../templates.ts';
@@ -87,7 +87,7 @@ export const agent = kind({
     const answer = await inFolder(cwd, () => askAs(role, whole, { ...options, requiresEvidence }, cwd));
     if (isStrict) return openEnvelope(answer, { isCheck });
     const ending = envelope ? trailingJson(answer as string) : undefined;
-    if (!isRecord(ending) || !('execution_status' in ending)) return { output: answer };
+    if (!isEnvelope(ending)) return { output: answer };
     return openEnvelope({ ...ending, mutated_payload: ending.mutated_payload ?? answer });
   },
 });

@@ -14,7 +14,7 @@ export const block = kind({
     for (const { action, check, control } of planOf(step).nodes)
       for (const each of control.if === undefined ? [action, check] : []) each?.kind.preflight?.(each.step, pass);
   },
-  run: async (step, { runBlock }) => ({ output: await runBlock(planOf(step)) }),
+  run: (step, { runBlock }) => runBlock(planOf(step)),
 });
 
 function planOf(prepared: object): Plan {

@@ -13,6 +13,7 @@ import { readText } from '../../../workspace/text-file.ts';
 import { parseJson } from '../../json.ts';
 import { type Accepted, ENVELOPE_GUIDE, openEnvelope } from '../envelope.ts';
 import { ATTEMPTS, map, text } from '../fields.ts';
+import { refuseInjection } from '../inline-code.ts';
 import { environmentOf, kind } from '../kind.ts';
 import { asText, hasExpression } from '../templates.ts';
 
@@ -41,6 +42,7 @@ interface Request {
 
 export const program = kind({
   fields,
+  prepare: (step, { report }) => refuseInjection(step.program, 'program', report),
   preflight({ program: [command = ''] }, { project, history }) {
     if (history.options.mock || history.reason !== 'start' || hasExpression(command)) return;
     if (findProgram(/[\\/]/.test(command) ? resolve(project.cwd, command) : command, project.env)) return;

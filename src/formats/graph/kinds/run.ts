@@ -1,20 +1,14 @@
 import { z } from 'zod';
 import { CairnError, hasCode } from '../../../core/errors.ts';
 import { execArguments, type ExecOptions } from '../../../steps/exec.ts';
-import { openEnvelope, rejection, trailingJson } from '../envelope.ts';
+import { isEnvelope, openEnvelope, rejection, trailingJson } from '../envelope.ts';
 import { ARTIFACTS, jsonSchema, PROCESS, scalar, text } from '../fields.ts';
+import { refuseInjection, RUNS_AS_CODE, takesData } from '../inline-code.ts';
 import { environmentOf, kind } from '../kind.ts';
-import { asText, hasExpression, OPENING } from '../templates.ts';
+import { asText, OPENING } from '../templates.ts';
 import { fitted } from './validate.ts';
 
 export const SHELL = process.platform === 'win32' ? ['powershell', '-NoProfile', '-Command'] : ['sh', '-e', '-c'];
-
-/** Programs, and the flags after which they take an argument as code. */
-const INTERPRETERS: [program: RegExp, flag: RegExp][] = [
-  [/^(?:(?:ba|da|z|k|a|fi)?sh|python[\d.]*)$/, /^-[a-z]*c[a-z]*$/],
-  [/^(?:node|bun|perl|ruby)$/, /^(?:-[a-z]*[ep]|--eval|--print)$/],
-  [/^(?:pwsh|powershell|cmd)$/, /^(?:-c|-command|\/[ck])$/],
-];
 
 export const run = kind({
   fields: {
@@ -29,19 +23,16 @@ export const run = kind({
   verbatim: ['schema', 'sandbox'],
   gives: ['stdout', 'stderr', 'lines', 'exitCode'],
   prepare({ run: command }, { report }) {
-    const index = typeof command === 'string' ? undefined : indexOfCode(command.map(String));
-    if (!hasExpression(index === undefined ? command : command[index])) return;
-    report(
-      index === undefined ? ['run'] : ['run', index],
-      'An expression inside shell text or a script would run as code. Pass the value through `env` or `stdin`, or as a whole argument of a `run` list.',
-      { quote: OPENING },
-    );
+    if (typeof command !== 'string') refuseInjection(command, 'run', report);
+    else if (takesData(command)) report(['run'], RUNS_AS_CODE, { quote: OPENING });
   },
   async run({ run: command, stdin, env, schema, envelope, ...options }, { label, feedback, judged }) {
     const argv = typeof command === 'string' ? [...SHELL, command] : command.flat().map(asText);
     const given = {
       ...options,
       label,
+      // Without an envelope, the exit code is a check's only way to say no.
+      reject: judged && !envelope ? true : options.reject,
       stdin: stdin === undefined ? stdin : asText(stdin),
       env: environmentOf(env, feedback),
     };
@@ -53,18 +44,9 @@ export const run = kind({
     const json = trailingJson(more.stdout);
     if (json === undefined)
       throw new CairnError('INVALID_OUTPUT', 'Neither what it printed nor its last line is JSON.');
+    if (envelope && !isEnvelope(json))
+      throw new CairnError('INVALID_OUTPUT', 'The JSON that it printed is no envelope: it has no `execution_status`.');
     const { output, yields } = envelope ? openEnvelope(json, { isCheck: judged !== undefined }) : { output: json };
     return { output: schema ? fitted(schema, output) : output, yields, more };
   },
 });
-
-/** The place of the argument that an interpreter would run, or -1. */
-function indexOfCode(argv: string[]): number {
-  for (const [at, word] of argv.entries()) {
-    const name = word.toLowerCase().replace(/^.*[\\/]|\.exe$/g, '');
-    const flag = INTERPRETERS.find(([program]) => program.test(name))?.[1];
-    const flagAt = flag ? argv.findIndex((each, index) => index > at && flag.test(each.toLowerCase())) : -1;
-    if (flagAt !== -1) return argv.findIndex((each, index) => index > flagAt && !/^-[\w-]+$/.test(each));
-  }
-  return -1;
-}
