@@ -71,6 +71,12 @@ export function findWorkflow(reference: string, project: Project): string {
   });
 }
 
+/** Told from the text alone, since loading any other script would run it. */
+export function looksLikeWorkflow(file: string): boolean {
+  if (!WORKFLOW_FILE.test(file)) return false;
+  return describeFile(file).length > 0 || (SCRIPT_FILE.test(file) && /from\s*['"]cairnflow['"/]/.test(readText(file)));
+}
+
 export function named(reference: string, entries: CatalogEntry[]): CatalogEntry | undefined {
   const wanted = reference.toLowerCase();
   return (

@@ -47,6 +47,7 @@ export interface Written extends Entry {
 
 export const boardRead = operation({
   summary: 'List or search the entries that steps, runs and people share.',
+  needs: 'read',
   fields: {
     search: text('Words to look for. The best matches come first.'),
     id: text('Only this entry, in full.'),
@@ -72,6 +73,7 @@ export const boardRead = operation({
 
 export const boardSummary = operation({
   summary: "Count the board's entries by topic and status, and show its conflicts and latest decisions.",
+  needs: 'read',
   fields: VIEW_FIELDS,
   async handle(input, { store }): Promise<BoardSummary> {
     const { reader, query } = await openReader(input, store);
@@ -81,6 +83,7 @@ export const boardSummary = operation({
 
 export const boardWrite = operation({
   summary: 'Add an entry to the board.',
+  needs: 'run',
   fields: {
     kind: { type: 'string', enum: KINDS, description: `One of ${KINDS.join(', ')}.` },
     topic: text('What it is filed under (default general).'),
@@ -102,6 +105,7 @@ export const boardWrite = operation({
 
 export const boardUpdate = operation({
   summary: 'Change an entry of the board, such as the status of a task.',
+  needs: 'run',
   fields: { id: text('The id of the entry.'), ...CONTENT_FIELDS, unset: texts('A field to take away.') },
   positional: ['id'],
   required: ['id'],

@@ -13,6 +13,7 @@ const work = () => import('./candidates-work.ts');
 
 export const candidateList = operation({
   summary: "List a run's candidates, with their scores and which was selected.",
+  needs: 'read',
   fields: { run: RUN_FIELD },
   positional: ['run'],
   required: ['run'],
@@ -21,6 +22,7 @@ export const candidateList = operation({
 
 export const candidateScore = operation({
   summary: 'Score a candidate of a run that waits for a person to select one.',
+  needs: 'approve',
   fields: {
     ...FIELDS,
     score: {
@@ -37,6 +39,7 @@ export const candidateScore = operation({
 
 export const candidateSelect = operation({
   summary: 'Select a candidate, or with no name the one with the best score, and continue the run.',
+  needs: 'approve',
   fields: {
     ...FIELDS,
     reason: { type: 'string', description: 'Why this one. It may be left out for the one with the best score.' },

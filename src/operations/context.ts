@@ -14,7 +14,17 @@ export interface Context extends Caller {
   store: Store;
 }
 
+export type Right = 'read' | 'approve' | 'run';
+
+/** Someone who reaches Cairn through HTTP or MCP, and so is held to the project and to these rights. */
+export interface Remote {
+  rights: readonly Right[];
+  /** The actor of its decisions and the author of its entries. A caller with no name may say who it is. */
+  name?: string;
+}
+
 export interface Caller {
+  remote?: Remote;
   /** This process exists for one run alone. */
   dedicated?: boolean;
   observer?: Observer;

@@ -14,6 +14,7 @@ const ORPHAN_MS = 1_000;
 
 export const wait = operation({
   summary: 'Return once a run has ended or can only wait.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     timeout: { type: 'string', description: 'Give up after this long, such as 10m.' },
@@ -34,6 +35,7 @@ export const wait = operation({
 
 export const cancel = operation({
   summary: 'End a run for good. Returns once its processes are dead.',
+  needs: 'run',
   fields: { run: RUN_FIELD },
   positional: ['run'],
   required: ['run'],

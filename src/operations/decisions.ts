@@ -22,6 +22,7 @@ const settling = () => import('./settle.ts');
 
 export const approve = operation({
   summary: 'Say yes to a gate, raise a budget to its estimate, or try a limited agent now.',
+  needs: 'approve',
   fields: { ...DECISION_FIELDS, all: { type: 'boolean', description: 'Every gate that is open now.' } },
   positional: ['run', 'step'],
   required: ['run'],
@@ -36,6 +37,7 @@ export const approve = operation({
 
 export const reject = operation({
   summary: 'Say no to a gate or a budget. The workflow gets your note.',
+  needs: 'approve',
   fields: DECISION_FIELDS,
   positional: ['run', 'step'],
   required: ['run'],
@@ -49,6 +51,7 @@ export const reject = operation({
 
 export const answer = operation({
   summary: 'Answer a question.',
+  needs: 'approve',
   fields: {
     ...DECISION_FIELDS,
     text: {
@@ -70,6 +73,7 @@ export const answer = operation({
 
 export const signal = operation({
   summary: 'Send a run a signal. It is kept until a step waits for it.',
+  needs: 'run',
   fields: {
     ...SIGNATURE_FIELDS,
     name: { type: 'string', description: 'The name that the workflow gave to waitFor().' },
@@ -84,6 +88,7 @@ export const signal = operation({
 
 export const reconcile = operation({
   summary: 'Say what became of a `once` step that must not simply be run again.',
+  needs: 'approve',
   fields: {
     ...DECISION_FIELDS,
     done: { type: 'boolean', description: 'It took effect: go on without running it.' },

@@ -21,18 +21,21 @@ export const evalSnapshot = operation({
 
 export const evalReplay = operation({
   summary: "Run today's workflow against a snapshot's answers. No agent or other step runs.",
+  needs: 'run',
   ...ON_SUITE,
   handle: async ({ suite }, { store }) => (await work()).replaySuite(suite, store),
 });
 
 export const evalCompare = operation({
   summary: 'Show how a replay differs from its snapshot, or how the agents did on a suite of cases.',
+  needs: 'run',
   ...ON_SUITE,
   handle: async ({ suite }, { store }) => (await work()).latestResult(suite, store),
 });
 
 export const evalScore = operation({
   summary: 'Run a suite of cases live, on each agent and model, or score a replay.',
+  needs: 'run',
   ...ON_SUITE,
   fields: {
     ...SUITE,
@@ -52,12 +55,14 @@ export const evalScore = operation({
 
 export const evalGate = operation({
   summary: 'Fail if a replay differs, or if the cases lack a passing result on this workflow. It costs nothing.',
+  needs: 'run',
   ...ON_SUITE,
   handle: async ({ suite }, { store }) => (await work()).latestResult(suite, store),
 });
 
 export const evalReport = operation({
   summary: 'Show the last result of each suite as Markdown, and whether it is stale.',
+  needs: 'read',
   fields: SUITE,
   positional: ['suite'],
   handle: async ({ suite }, { store }) => (await work()).savedResults(suite, store),

@@ -22,6 +22,7 @@ type Entry = [event: RunEvent, value?: string];
 
 export const fork = operation({
   summary: 'Start a new run from a step of another, in a worktree with the files as they were then.',
+  needs: 'run',
   fields: {
     run: RUN_FIELD,
     from: { ...STEP_FIELD, description: 'The first step to run anew: its key, a unique prefix or a unique label.' },

@@ -6,6 +6,7 @@ const WORKFLOW_FIELD = { type: 'string', description: 'A workflow file, or a nam
 
 export const validate = operation({
   summary: 'List all the problems of a workflow file, and run nothing.',
+  needs: 'read',
   fields: { workflow: WORKFLOW_FIELD },
   positional: ['workflow'],
   required: ['workflow'],
@@ -16,6 +17,7 @@ export const validate = operation({
 
 export const convert = operation({
   summary: "Write a graph of any format, another tool's too, as Cairn's YAML.",
+  needs: 'read',
   fields: {
     workflow: WORKFLOW_FIELD,
     output: { type: 'string', description: 'The file to write, which must not exist (default: print it).' },

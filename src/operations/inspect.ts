@@ -10,6 +10,7 @@ export type RunListing = Summary & { createdAt: string };
 
 export const status = operation({
   summary: 'Show where a run stands, or list the runs.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     limit: { type: 'integer', minimum: 1, description: 'How many of the newest runs to list (default 50).' },
@@ -29,6 +30,7 @@ export const status = operation({
 
 export const steps = operation({
   summary: 'List the steps of a run.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     status: { type: 'string', enum: STEP_STATUSES, description: 'Only the steps with this status.' },
@@ -49,6 +51,7 @@ export const steps = operation({
 
 export const show = operation({
   summary: 'Show a run, a step or a workflow in full.',
+  needs: 'read',
   fields: { subject: { type: 'string', description: 'A run, or a workflow by file or name.' }, step: STEP_FIELD },
   positional: ['subject', 'step'],
   required: ['subject'],
@@ -64,9 +67,13 @@ export const show = operation({
 
 export const list = operation({
   summary: 'List the workflows that can be run by name.',
+  needs: 'read',
   fields: {},
-  async handle(_input, { store }) {
-    return (await import('../formats/catalog.ts')).listWorkflows(await store.project());
+  async handle(_input, { store, remote }) {
+    const entries = (await import('../formats/catalog.ts')).listWorkflows(await store.project());
+    if (!remote) return entries;
+    const { isOfProject } = await import('./remote.ts');
+    return entries.filter(({ file, builtIn }) => builtIn || isOfProject(file, store));
   },
 });
 

@@ -17,6 +17,7 @@ type Reader = () => AsyncIterable<LogEntry> | Iterable<LogEntry>;
 
 export const logs = operation({
   summary: 'Show what has happened in a run, or all that one step printed.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     step: STEP_FIELD,

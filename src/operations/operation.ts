@@ -1,6 +1,6 @@
 import { CairnError, describeValue } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
-import type { Context } from './context.ts';
+import type { Context, Right } from './context.ts';
 
 /** A flat JSON Schema property. One with no `type` takes any JSON. */
 export interface Field {
@@ -26,6 +26,8 @@ export type InputOf<F extends Fields, Required extends keyof F = never> = {
 /** One thing that a user can do. The CLI and the SDK are projections of the table of these. */
 export interface Operation<Input = never, Result = unknown, Subject extends string = string> {
   summary: string;
+  /** The right that a remote caller must have. Without it, the operation is for the CLI and the SDK alone. */
+  needs?: Right;
   fields: Fields;
   /** The fields that are given without a name, in order. The first is what the operation acts on. */
   positional: readonly [Subject?, ...string[]];
@@ -40,6 +42,7 @@ export function operation<
   const Required extends keyof F & string = never,
 >(definition: {
   summary: string;
+  needs?: Right;
   fields: F;
   positional?: readonly [Subject, ...(keyof F & string)[]];
   required?: readonly Required[];
@@ -49,12 +52,8 @@ export function operation<
 }
 
 /** Every way in goes through here, so that all give the same results and the same errors. */
-export async function execute(
-  name: string,
-  { fields, required, handle }: Operation,
-  input: Record<string, unknown>,
-  context: Context,
-) {
+export async function execute(name: string, definition: Operation, input: Record<string, unknown>, context: Context) {
+  const { fields, required, handle } = definition;
   const refuse = (problem: string, hint?: string) => new CairnError('BAD_USAGE', `${name}: ${problem}.`, { hint });
   for (const field of required)
     if (input[field] === undefined) throw refuse(`${field} is missing`, fields[field]!.description);
@@ -66,7 +65,8 @@ export async function execute(
     if (expected)
       throw refuse(`${field} must be ${expected}, but got ${describeValue(value)}`, fields[field]!.description);
   }
-  return handle(input as never, context);
+  const admitted = context.remote ? await (await import('./remote.ts')).admit(name, definition, input, context) : input;
+  return handle(admitted as never, context);
 }
 
 // Loading a JSON Schema validator would take a fifth of the time of a short run.

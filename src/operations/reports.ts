@@ -26,6 +26,7 @@ const EXTENSIONS: Record<string, keyof typeof REPORT_FORMATS> = {
 
 export const graph = operation({
   summary: 'Show which steps of a run followed which.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     view: {
@@ -63,6 +64,7 @@ export const graph = operation({
 
 export const report = operation({
   summary: 'Write up a run: its answer, findings, decisions, failures and cost.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     format: {
@@ -94,6 +96,7 @@ export const report = operation({
 
 export const audit = operation({
   summary: 'Show why each result was accepted, by whom, and what was denied.',
+  needs: 'read',
   fields: {
     run: RUN_FIELD,
     step: STEP_FIELD,

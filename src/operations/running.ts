@@ -55,6 +55,7 @@ export interface Preview {
 
 export const run = operation({
   summary: 'Start a workflow, or continue the run that has this id.',
+  needs: 'run',
   fields: {
     workflow: { type: 'string', description: 'A workflow file, or a name from `cairn list`.' },
     arguments: {
@@ -96,6 +97,7 @@ export const run = operation({
 
 export const resume = operation({
   summary: 'Run a workflow again from the top, reusing every result that still holds.',
+  needs: 'run',
   fields: {
     run: RUN_FIELD,
     redo: {

@@ -24,6 +24,7 @@ export interface Holding {
 
 export const sandboxList = operation({
   summary: 'List, show and validate sandbox profiles.',
+  needs: 'read',
   fields: {},
   handle: async () =>
     Object.entries(DESCRIPTIONS).map(([name, description]) => ({
@@ -35,6 +36,7 @@ export const sandboxList = operation({
 
 export const sandboxShow = operation({
   summary: 'Show what a profile allows, and what enforces each limit on this machine.',
+  needs: 'read',
   fields: {
     profile: PROFILE_FIELD,
     agent: { type: 'string', description: 'Show this agent alone.' },
@@ -51,6 +53,7 @@ export const sandboxShow = operation({
 
 export const sandboxValidate = operation({
   summary: 'Check a profile file.',
+  needs: 'read',
   fields: { profile: PROFILE_FIELD },
   positional: ['profile'],
   required: ['profile'],

@@ -35,12 +35,14 @@ const work = () => import('./topology-work.ts');
 
 export const topologyList = operation({
   summary: 'List the teams of agents that run with no workflow file.',
+  needs: 'read',
   fields: {},
   handle: async () => Object.entries(TOPOLOGIES).map(([name, description]) => ({ name, description })),
 });
 
 export const topologyShow = operation({
   summary: 'Print a topology as a graph, which you can save and change.',
+  needs: 'read',
   fields: SHAPE_FIELDS,
   positional: ['name'],
   required: ['name'],
@@ -49,6 +51,7 @@ export const topologyShow = operation({
 
 export const topologyValidate = operation({
   summary: 'Check what `topology apply` would run, and count its agent calls. Nothing runs.',
+  needs: 'read',
   fields: TASK_FIELDS,
   positional: ['name', 'task'],
   required: ['name'],
@@ -57,6 +60,7 @@ export const topologyValidate = operation({
 
 export const topologyApply = operation({
   summary: 'Run a topology on a task, or on a step of an earlier run.',
+  needs: 'run',
   fields: {
     ...TASK_FIELDS,
     id: { type: 'string', description: 'The id of the new run (default: a random one).' },

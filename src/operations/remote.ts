@@ -1,0 +1,130 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { CairnError, hasCode } from '../core/errors.ts';
+import { canonical } from '../core/key.ts';
+import { loadProfile } from '../executors/profile-file.ts';
+import { builtInName, sourcePath } from '../workspace/shipped.ts';
+import type { Context, Remote, Right, Store } from './context.ts';
+import { findRun } from './find.ts';
+import type { Operation } from './operation.ts';
+
+type Input = Record<string, unknown>;
+
+const PROGRAM_AGENT = /^\s*(?:command|acp):/;
+const NOT_THE_PROJECTS = /^(?:\.git|\.cairn|node_modules)$/i;
+
+/**
+ * Holds a remote caller to its rights and to the project, and gives the input to go on with. It goes by the names of
+ * fields, which mean the same in every operation, so a new operation is guarded without a word here.
+ */
+export async function admit(name: string, { needs, fields }: Operation, input: Input, context: Context) {
+  const { store } = context;
+  const remote = context.remote!;
+  if (!needs) throw forbidden(`${name} cannot be asked for from afar.`, 'Give the command in a terminal.');
+  demand(remote, needs, name);
+  if (input.autoConfirmAll || Object(input.confirm).length > 0) demand(remote, 'approve', 'Passing gates by flag');
+  if (input.output !== undefined)
+    throw forbidden('A remote caller cannot have a file written.', 'Leave out `output`: the result has the text.');
+
+  refusePrograms([input.agent, input.using, input.input, ...((input.arguments ?? []) as string[]).map(valueOfWord)]);
+  for (const path of [input.sandbox, input.profile, input.path, input.file]) checkPath(path, store);
+  if (input.suite !== undefined) checkPath(resolve(store.root, 'evals', String(input.suite)), store);
+  const workflow = input.workflow ?? (await workflowShown(input, store));
+  if (typeof workflow === 'string') await checkWorkflow(workflow, store);
+  if ('sandbox' in fields) await checkEarlierRun(input, store);
+
+  const signed = ['actor', 'author'].filter((field) => field in fields && needs !== 'read' && remote.name);
+  return { ...input, ...Object.fromEntries(signed.map((field) => [field, remote.name])) };
+}
+
+export function demand({ rights }: Remote, right: Right, action: string): void {
+  if (rights.includes(right)) return;
+  throw forbidden(
+    `${action} needs the right to ${right}, which this caller lacks.`,
+    'Ask the person who runs the project to do it, or for a token with that right.',
+  );
+}
+
+/** Links are followed. What lies outside is refused alike whether it exists or not. */
+export function isOfProject(path: string, { root }: Store): boolean {
+  const isWithin = (file: string) => {
+    const parts = relative(root, file).split(sep);
+    return parts[0] !== '..' && !isAbsolute(parts.join(sep)) && !parts.some((part) => NOT_THE_PROJECTS.test(part));
+  };
+  try {
+    let existing = path;
+    while (!lstatSync(existing, { throwIfNoEntry: false })) existing = dirname(existing);
+    return isWithin(path) && isWithin(realpathSync.native(existing));
+  } catch {
+    return false;
+  }
+}
+
+function checkPath(path: unknown, store: Store): void {
+  if (typeof path !== 'string') return;
+  if ([store.cwd, store.root].every((folder) => isOfProject(resolve(folder, path), store))) return;
+  throw forbidden(`"${path}" is no file of the project.`, 'Name one inside it, and not by a link that leads out.');
+}
+
+async function checkWorkflow(reference: string, store: Store): Promise<void> {
+  const { findWorkflow, looksLikeWorkflow } = await import('../formats/catalog.ts');
+  const isAllowed = (file: string) => builtInName(file) !== undefined || isOfProject(file, store);
+  // Before the search, whose error would name the files that lie beside it.
+  if (isAllowed(sourcePath(store.cwd, reference))) {
+    const file = findWorkflow(reference, await store.project());
+    if (isAllowed(file) && looksLikeWorkflow(file)) return;
+  }
+  throw forbidden(`"${reference}" is no workflow of the project.`, '`cairn list` shows those that have a name.');
+}
+
+/** `show` takes a run or a workflow. */
+async function workflowShown({ subject, step }: Input, store: Store): Promise<unknown> {
+  if (typeof subject !== 'string' || step !== undefined) return undefined;
+  return findRun(store, subject).then(
+    () => undefined,
+    (error: unknown) => (hasCode(error, 'UNKNOWN_RUN') ? subject : undefined),
+  );
+}
+
+/** Taking a run up loads its file anew, and a `sandbox` replaces the one that it was started with. */
+async function checkEarlierRun({ run: reference, id, workflow, sandbox }: Input, store: Store): Promise<void> {
+  const journal = await store.journalIfAny();
+  const named = typeof reference === 'string' ? (await findRun(store, reference)).run : undefined;
+  for (const run of [named, typeof id === 'string' ? journal?.run(id) : undefined]) {
+    if (!run) continue;
+    const { file, sandbox: held } = journal!.history(run).options;
+    const path = workflow === undefined && file !== undefined && sourcePath(store.root, file);
+    if (path && !builtInName(path) && !isOfProject(path, store))
+      throw forbidden(`The workflow of run ${run.id} is not in the project.`, 'Take the run up in a terminal.');
+    if (!held || typeof sandbox !== 'string') continue;
+    if (canonical(loadProfile(sandbox, [store.cwd, store.root]).profile ?? null) !== canonical(held))
+      throw forbidden(`Run ${run.id} is held to the sandbox ${held.name}.`, 'Leave out `sandbox`, to keep it.');
+  }
+}
+
+/** A workflow may hand any part of its input to `using`. */
+function refusePrograms(values: unknown[]): void {
+  for (const value of values) {
+    if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) values.push(inner);
+    if (typeof value !== 'string' || !PROGRAM_AGENT.test(value)) continue;
+    throw forbidden(
+      'A remote caller cannot name a program as the agent.',
+      'Give it a name under `agents` in cairn.config.json, and use that name.',
+    );
+  }
+}
+
+/** All that a word of a command line may come to mean. */
+function valueOfWord(word: string): unknown[] {
+  return [word, word.slice(word.indexOf('=') + 1)].map((text) => {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return text;
+    }
+  });
+}
+
+function forbidden(message: string, hint: string): CairnError {
+  return new CairnError('FORBIDDEN', message, { hint });
+}
