@@ -27,6 +27,8 @@ export interface Config extends RunDefaults {
   worktreeSetup?: string;
   /** Variables that must be set before a run starts. */
   requiredEnv?: string[];
+  /** How a person is told that a run waits or has ended. `webhook` is an address, or `$NAME` of a variable with one. */
+  notify?: { command?: string | string[]; webhook?: string; on?: string[]; timeout?: string | number };
 }
 
 export interface CustomAgent {

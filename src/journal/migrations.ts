@@ -17,6 +17,25 @@ export const MIGRATIONS: readonly string[] = [
    );
    CREATE INDEX events_of_run ON events (run);
    CREATE INDEX cached_answers ON events (data ->> 'cacheKey') WHERE instr(data, '"cacheKey":');
+   CREATE TABLE triggers (
+     number INTEGER PRIMARY KEY AUTOINCREMENT,
+     kind TEXT NOT NULL,
+     name TEXT NOT NULL,
+     due_at INTEGER,
+     data TEXT NOT NULL,
+     UNIQUE (kind, name)
+   );
+   CREATE TABLE firings (
+     trigger INTEGER NOT NULL,
+     key TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     status TEXT NOT NULL,
+     data TEXT NOT NULL,
+     UNIQUE (trigger, key)
+   );
+   CREATE INDEX firings_by_age ON firings (trigger, at);
+   CREATE INDEX firings_by_status ON firings (status, trigger, at);
+   CREATE TABLE notifications (run INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;
    CREATE TABLE board_changes (
      seq INTEGER NOT NULL,
      id TEXT NOT NULL,

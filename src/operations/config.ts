@@ -38,6 +38,12 @@ const SCHEMA = closed({
   silence: duration,
   worktreeSetup: text,
   requiredEnv: texts,
+  notify: closed({
+    command: { ...texts, type: ['string', 'array'], minItems: 1 },
+    webhook: { ...text, pattern: String.raw`^(https?://.+|\$\w+)$` },
+    on: { type: 'array', items: { enum: 'waiting ended succeeded partial failed cancelled interrupted'.split(' ') } },
+    timeout: duration,
+  }),
 });
 
 export async function readConfig(file: string): Promise<Config> {
@@ -51,6 +57,7 @@ export async function readConfig(file: string): Promise<Config> {
   const config = checked.value as Config;
   try {
     for (const name of ['maxTime', 'timeout', 'silence'] as const) toMilliseconds(config[name] ?? 0, name);
+    toMilliseconds(config.notify?.timeout ?? 0, 'notify.timeout');
     for (const [name, { using = name, adapter }] of Object.entries(config.agents ?? {}))
       if (!adapter) checkAgentName(using, {});
     if (config.agent !== undefined) checkAgentName(config.agent, config);

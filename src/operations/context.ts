@@ -55,6 +55,7 @@ export class Store {
   readonly stateDir: string;
   readonly env: Project['env'];
   readonly overrides: Config | undefined;
+  readonly #unfinished = new Set<Promise<unknown>>();
   #journal: Promise<Journal> | undefined;
 
   constructor({ cwd = '.', env = process.env, dir = env.CAIRN_DIR || undefined, config }: StoreOptions) {
@@ -90,7 +91,14 @@ export class Store {
     return { root, cwd, stateDir, env, config };
   }
 
+  /** For work that outlasts the operation that began it, and that never fails. */
+  closeAfter(work: Promise<unknown>): void {
+    this.#unfinished.add(work);
+    void work.finally(() => this.#unfinished.delete(work));
+  }
+
   async close(): Promise<void> {
+    await Promise.all(this.#unfinished);
     (await this.#journal?.catch(() => undefined))?.close();
   }
 }

@@ -29,6 +29,10 @@ export interface Launch {
   options: RunOptions;
   /** It continues by itself, after a wait. */
   unattended?: boolean;
+  /** A run that has this id already is left alone. */
+  onlyIfNew?: boolean;
+  /** Nobody is notified of it. */
+  quiet?: boolean;
   redo?: string[];
   keepAll?: boolean;
 }
@@ -37,6 +41,8 @@ type Earlier = Found & { history: History };
 
 export async function launch(request: Launch, context: Context): Promise<Drive> {
   const plan = await planLaunch(request, context);
+  if (plan.project.config.notify && !request.quiet)
+    plan.observer = (await import('./notify-work.ts')).notifying(plan, context.store);
   const drive = await Drive.start(plan);
   context.onDrive?.(drive, plan.workflow);
   return drive;
@@ -48,6 +54,7 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
   const project = await context.store.project();
   const secrets = new Secrets(project.env);
   const earlier = await findEarlier(id, context);
+  if (earlier && request.onlyIfNew) throw new CairnError('RUN_EXISTS', `Run ${id} exists.`);
   const history = earlier?.history ?? new History();
   const reason: PassReason = earlier ? (request.unattended ? 'continue' : 'resume') : 'start';
 

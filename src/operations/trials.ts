@@ -70,7 +70,7 @@ export async function runVariants(
     const workflows = new Map([
       [runId, caseWorkflow((await load()).workflow, each, existsSync(join(project.root, '.git')))],
     ]);
-    return (await launch({ id: runId, options }, { ...context, dedicated: false, workflows })).summary;
+    return (await launch({ id: runId, options, quiet: true }, { ...context, dedicated: false, workflows })).summary;
   }
 
   const variants: Variant[] = [];

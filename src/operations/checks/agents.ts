@@ -50,7 +50,7 @@ export async function checkLive({ cwd, env, overrides }: Store, options: RunOpti
     const project = await store.project();
     const { ownProgram } = await loadAgent(namedDefault(options, project) ?? (await firstInstalled(project)), project);
     const workflows = new Map([['doctor', greeting(ownProgram ? undefined : 'locked-down')]]);
-    const drive = await launch({ id: 'doctor', options }, { store, workflows });
+    const drive = await launch({ id: 'doctor', options, quiet: true }, { store, workflows });
     const { status, error, waits, simulated, output, usage, elapsedMs } = await drive.summary;
     if (error) throw fromErrorData({ ...error, place: undefined });
     if (status !== 'succeeded') return { status: 'failed', detail: `The call is ${status}: ${waits[0]?.label}` };
