@@ -11,6 +11,7 @@ import { boardCommands } from './board.ts';
 import { describeEnforcement, sandboxCommands } from './sandbox.ts';
 import { evalCommands } from './evals.ts';
 import { reportCommands } from './reports.ts';
+import { skillCommands } from './skills.ts';
 import { describeStatus } from './status.ts';
 import { fields, paintStatus, table } from './table.ts';
 import { teamCommands } from './teams.ts';
@@ -165,6 +166,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     exitCode: ({ ok }) => (ok ? 0 : 1),
   },
   ...sandboxCommands,
+  ...skillCommands,
   ...teamCommands,
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],

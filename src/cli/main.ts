@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { CairnError, toErrorData } from '../core/errors.ts';
 import { buildProgram, type Request } from './program.ts';
 import { respond } from './respond.ts';
+import type { OwnTask } from './self.ts';
 import { exit } from './terminal.ts';
 import { BAD_USAGE, reportError } from './verdict.ts';
 
@@ -10,11 +11,11 @@ import { BAD_USAGE, reportError } from './verdict.ts';
 void main().then(exit);
 
 async function main(): Promise<number> {
-  let request: Request | undefined;
+  let request: Request | OwnTask | undefined;
   const program = buildProgram((parsed) => (request = parsed));
   try {
     program.parse(process.argv.length > 2 ? process.argv : [...process.argv, '--help']);
-    return await respond(request!);
+    return await (typeof request === 'function' ? request() : respond(request!));
   } catch (error) {
     const json = process.argv.includes('--json');
     if (!(error instanceof CommanderError)) return reportError(error, json);

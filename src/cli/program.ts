@@ -4,6 +4,7 @@ import { type OperationName, operations } from '../operations/index.ts';
 import type { Field, Operation } from '../operations/operation.ts';
 import { toKebabCase } from '../operations/running.ts';
 import { commands } from './commands.ts';
+import { addOwnCommands, type OwnTask } from './self.ts';
 import { writeOut } from './terminal.ts';
 
 export interface Request {
@@ -26,6 +27,7 @@ const FAMILIES: Record<string, string> = {
   board: 'Read and write the entries that steps, runs and people share.',
   eval: 'Test a workflow against recorded answers, or compare agents on it.',
   sandbox: 'See the profiles that limit a step, and what enforces them here.',
+  skill: 'Teach your agent to write and run workflows.',
   state: 'Check the journal.',
   topology: 'Run a team of agents on a task, with no file.',
   candidate: 'Judge the candidates of a run yourself.',
@@ -34,7 +36,7 @@ const FAMILIES: Record<string, string> = {
 const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
 
 /** The command line, made from the table of operations. */
-export function buildProgram(onRequest: (request: Request) => void): Parser {
+export function buildProgram(onRequest: (request: Request | OwnTask) => void): Parser {
   const program = new Parser('cairn')
     .description('Runs long jobs across AI coding agents, and survives crashes.')
     .version(createRequire(import.meta.url)('cairnflow/package.json').version)
@@ -50,6 +52,7 @@ export function buildProgram(onRequest: (request: Request) => void): Parser {
     const group = Object.keys(GROUPS).find((title) => GROUPS[title]!.includes(name)) ?? 'More:';
     addCommand(program.commandsGroup(group), name, onRequest);
   }
+  addOwnCommands(program, onRequest, examples);
   return program.helpCommand('help [command]', 'Show the flags and examples of a command.');
 }
 

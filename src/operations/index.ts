@@ -13,6 +13,7 @@ import { logs } from './logs.ts';
 import { audit, graph, report } from './reports.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
+import { skillInstall, skillList } from './skills.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology.ts';
 import { gc, stateCheck } from './upkeep.ts';
 
@@ -55,6 +56,8 @@ export const operations = {
   sandboxList,
   sandboxShow,
   sandboxValidate,
+  skillList,
+  skillInstall,
   evalSnapshot,
   evalReplay,
   evalCompare,
