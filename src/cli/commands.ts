@@ -2,20 +2,26 @@ import { relative } from 'node:path';
 import { formatDuration } from '../core/duration.ts';
 import { plural } from '../core/text.ts';
 import type { Problem } from '../formats/graph/problems.ts';
+import type { Context } from '../operations/context.ts';
 import type { Check } from '../operations/doctor.ts';
 import type { OperationName, ResultOf } from '../operations/index.ts';
 import type { RunListing } from '../operations/inspect.ts';
+import type { Field } from '../operations/operation.ts';
 import type { Preview } from '../operations/running.ts';
 import { formatUsage } from '../reports/narrate.ts';
 import { boardCommands } from './board.ts';
 import { describeEnforcement, sandboxCommands } from './sandbox.ts';
 import { evalCommands } from './evals.ts';
+import { hostCommands } from './hosting.ts';
+import type { Request } from './program.ts';
 import { reportCommands } from './reports.ts';
+import { attachable, sendable, servingCommands } from './serving.ts';
 import { skillCommands } from './skills.ts';
 import { describeStatus } from './status.ts';
 import { fields, paintStatus, table } from './table.ts';
 import { teamCommands } from './teams.ts';
 import { type Paint, printable } from './terminal.ts';
+import { triggerCommands } from './triggers.ts';
 import { BAD_USAGE, describeOutput, describeRun, exitCodeOf } from './verdict.ts';
 
 /** How an operation looks on the command line. */
@@ -26,6 +32,10 @@ export interface Command<Result = never> {
   examples: string[];
   /** It may drive a run, and so shows progress. */
   drives?: boolean | 'many';
+  /** Flags that are no fields of the operation. */
+  flags?: Record<string, Field>;
+  /** Another way to carry out this input, if it calls for one. */
+  through?(input: Request['input']): Promise<Detour> | undefined;
   /** Completes the input when there is no `--json`. */
   forPeople?(input: Record<string, unknown>): Record<string, unknown>;
   /** For stdout. */
@@ -34,6 +44,13 @@ export interface Command<Result = never> {
   remark?(result: Result, paint: Paint): string | undefined;
   exitCode?(result: Result): number;
 }
+
+/** `carryOut` is the usual way: it performs the operation and prints the result. Both give the exit code. */
+export type Detour = (
+  request: Request,
+  context: Context,
+  carryOut: (input: Request['input'], context: Context) => Promise<number>,
+) => Promise<number>;
 
 /** As `timeout` exits, so that a shell script never goes on from a run that is not over. */
 const TIMED_OUT = 124;
@@ -48,6 +65,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render: ({ file, next }) => printable(`Wrote ${relative('.', file)}. Try it with \`${next}\`.`),
   },
   run: {
+    ...attachable,
     ...outcome,
     drives: true,
     examples: [
@@ -57,6 +75,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     ],
   },
   resume: {
+    ...sendable.resume,
     drives: true,
     examples: ['resume last', 'resume last --dry-run', "resume nightly --redo 'verify*' --agent claude"],
     render: (result, paint) => ('dryRun' in result ? describePreview(result, paint) : describeOutput(result)),
@@ -69,6 +88,7 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     examples: ['fork last --from fix --agent codex', 'fork nightly --from review --model opus --id second-opinion'],
   },
   status: {
+    ...sendable.status,
     examples: ['status', 'status last --json'],
     render: (result, paint) => (Array.isArray(result) ? listRuns(result, paint) : describeStatus(result, paint)),
   },
@@ -116,22 +136,24 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
       return changes.map(describe).join('\n') || 'The run has no change from a worktree.';
     },
   },
-  logs: { examples: ['logs last --follow', 'logs last report'], render: () => undefined },
+  logs: { ...sendable.logs, examples: ['logs last --follow', 'logs last report'], render: () => undefined },
   wait: {
     ...outcome,
     examples: ['wait last', 'wait nightly --timeout 10m --json'],
     exitCode: (summary) => (summary.status === 'running' ? TIMED_OUT : exitCodeOf(summary)),
   },
   cancel: {
+    ...sendable.cancel,
     examples: ['cancel last'],
     render: describeRun,
     remark: ({ status }) => (status === 'cancelled' ? undefined : 'It had already ended, and was left as it is.'),
   },
   approve: {
+    ...sendable.approve,
     ...decision,
     examples: ['approve last', "approve nightly --step deploy --note 'Looks right' --wait", 'approve last --all'],
   },
-  reject: { ...decision, examples: ["reject last --note 'Keep the old API'"] },
+  reject: { ...sendable.reject, ...decision, examples: ["reject last --note 'Keep the old API'"] },
   answer: { ...decision, examples: ['answer last staging', 'answer last --step region --value answer.json'] },
   signal: { ...decision, examples: [`signal nightly ci-done '{"passed":true}'`] },
   reconcile: { ...decision, examples: ['reconcile last --retry', `reconcile last publish --done --result '{"id":7}'`] },
@@ -165,9 +187,12 @@ export const commands: { [Name in OperationName]: Command<ResultOf<Name>> } = {
     render: ({ checks }, paint) => describeChecks(checks, paint),
     exitCode: ({ ok }) => (ok ? 0 : 1),
   },
+  ...hostCommands,
   ...sandboxCommands,
+  ...servingCommands,
   ...skillCommands,
   ...teamCommands,
+  ...triggerCommands,
   gc: {
     examples: ['gc --dry-run', 'gc --older-than 7d --all', 'gc nightly'],
     render({ removed, keptRefs, dryRun }) {

@@ -3,6 +3,7 @@ import { Command as Parser, InvalidArgumentError, Option } from 'commander';
 import { type OperationName, operations } from '../operations/index.ts';
 import type { Field, Operation } from '../operations/operation.ts';
 import { toKebabCase } from '../operations/running.ts';
+import { addCallers } from './callers.ts';
 import { commands } from './commands.ts';
 import { addOwnCommands, type OwnTask } from './self.ts';
 import { writeOut } from './terminal.ts';
@@ -10,6 +11,8 @@ import { writeOut } from './terminal.ts';
 export interface Request {
   name: OperationName;
   input: Record<string, unknown>;
+  /** The input came as JSON, so a text in it stands for no file. */
+  isData?: boolean;
   json?: boolean;
   cwd?: string;
   verbose?: boolean;
@@ -20,6 +23,7 @@ const GROUPS: Record<string, OperationName[]> = {
   'Follow and steer a run:': ['steps', 'show', 'diff', 'fork', 'wait', 'cancel'],
   'Understand a run:': ['report', 'graph', 'audit'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
+  'Do the steps yourself:': ['plan', 'dispatch', 'result'],
 };
 
 /** What a word that only groups other commands is for. */
@@ -28,7 +32,10 @@ const FAMILIES: Record<string, string> = {
   eval: 'Test a workflow against recorded answers, or compare agents on it.',
   sandbox: 'See the profiles that limit a step, and what enforces them here.',
   skill: 'Teach your agent to write and run workflows.',
+  schedule: 'Start runs at set times.',
+  routine: 'Start runs on events from GitHub or an API.',
   state: 'Check the journal.',
+  token: 'Make and revoke tokens for the HTTP API.',
   topology: 'Run a team of agents on a task, with no file.',
   candidate: 'Judge the candidates of a run yourself.',
 };
@@ -52,6 +59,7 @@ export function buildProgram(onRequest: (request: Request | OwnTask) => void): P
     const group = Object.keys(GROUPS).find((title) => GROUPS[title]!.includes(name)) ?? 'More:';
     addCommand(program.commandsGroup(group), name, onRequest);
   }
+  addCallers(program, onRequest, examples);
   addOwnCommands(program, onRequest, examples);
   return program.helpCommand('help [command]', 'Show the flags and examples of a command.');
 }
@@ -65,7 +73,7 @@ function subcommandTerm(command: Parser): string {
 
 function addCommand(program: Parser, name: OperationName, onRequest: (request: Request) => void): void {
   const { summary, fields, positional, required }: Operation = operations[name];
-  const { words = name, aliases = [], drives, examples: lines } = commands[name];
+  const { words = name, aliases = [], drives, flags = {}, examples: lines } = commands[name];
   const findOrAdd = (parent: Parser, word: string) =>
     parent.commands.find((each) => each.name() === word) ?? parent.command(word).description(FAMILIES[word] ?? summary);
   const command = words.split(' ').reduce(findOrAdd, program).aliases(aliases).addHelpText('after', examples(lines));
@@ -74,11 +82,12 @@ function addCommand(program: Parser, name: OperationName, onRequest: (request: R
   for (const field of named) {
     const { type, description } = fields[field]!;
     const word = type === 'array' ? `${field}...` : field;
-    command.argument(required.includes(field) ? `<${word}>` : `[${word}]`, description);
+    // A server that is attached to a run knows which is meant.
+    command.argument(required.includes(field) && !flags.url ? `<${word}>` : `[${word}]`, description);
     // They are the workflow's, and are checked against it.
     if (type === 'array') command.allowUnknownOption();
   }
-  for (const [field, spec] of Object.entries(fields)) {
+  for (const [field, spec] of Object.entries({ ...fields, ...flags })) {
     if (!named.includes(field) || field === 'step')
       for (const option of toOptions(field, spec)) command.addOption(option);
   }

@@ -52,12 +52,13 @@ export const cancel = operation({
         await pause(ORPHAN_MS);
       }
     }
-    await journal.database.transaction(() => {
-      if (!['running', 'waiting', 'interrupted'].includes(journal.history(run).status)) return;
+    const ended = await journal.database.transaction(() => {
+      if (!['running', 'waiting', 'interrupted'].includes(journal.history(run).status)) return undefined;
       // An owner that is still alive finds at its next commit that it has lost the run.
       journal.setOwner(run, undefined);
-      journal.append(run, { type: 'pass.ended', status: 'cancelled' });
+      return journal.append(run, { type: 'pass.ended', status: 'cancelled' });
     });
+    if (ended) (await import('./notify-work.ts')).notifyOfEnding(run.id, journal.history(run), store);
     rmSync(request, { force: true });
     return summaryOf(await findRun(store, run.id));
   },

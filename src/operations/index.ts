@@ -7,13 +7,19 @@ import { doctor } from './doctor.ts';
 import { fork } from './fork.ts';
 import { convert, validate } from './graphs.ts';
 import { evalCompare, evalGate, evalReplay, evalReport, evalScore, evalSnapshot } from './evals.ts';
+import { dispatch, plan, result } from './host.ts';
 import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
 import { logs } from './logs.ts';
+import { notify } from './notify.ts';
 import { audit, graph, report } from './reports.ts';
+import { routineOperations } from './routines.ts';
+import { scheduleOperations } from './schedules.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
+import { events, serve } from './serve.ts';
 import { skillInstall, skillList } from './skills.ts';
+import { tokenCreate, tokenList, tokenRevoke } from './tokens.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology.ts';
 import { gc, stateCheck } from './upkeep.ts';
 
@@ -38,6 +44,9 @@ export const operations = {
   answer,
   signal,
   reconcile,
+  plan,
+  dispatch,
+  result,
   boardRead,
   boardWrite,
   boardUpdate,
@@ -64,6 +73,14 @@ export const operations = {
   evalScore,
   evalGate,
   evalReport,
+  ...scheduleOperations,
+  ...routineOperations,
+  notify,
+  events,
+  serve,
+  tokenCreate,
+  tokenList,
+  tokenRevoke,
   gc,
   stateCheck,
 };

@@ -68,7 +68,12 @@ export function notifyOfFailedStart(trigger: string, error: ErrorData, store: St
 function tellOnce(news: Notification, status: string, store: Store): void {
   const tell = (project: Project) => (wants(project, 'ended', status) ? deliver(news, project) : undefined);
   // A broken configuration names nobody to tell.
-  store.closeAfter(store.project().then(tell, () => {}));
+  store.closeAfter(
+    store
+      .project()
+      .then(tell)
+      .catch(() => {}),
+  );
 }
 
 function wants({ config: { notify } }: Project, ...names: string[]): boolean {

@@ -1,5 +1,5 @@
 import { lstatSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { CairnError, hasCode } from '../core/errors.ts';
 import { canonical } from '../core/key.ts';
 import { loadProfile } from '../executors/profile-file.ts';
@@ -11,6 +11,7 @@ import type { Operation } from './operation.ts';
 type Input = Record<string, unknown>;
 
 const PROGRAM_AGENT = /^\s*(?:command|acp):/;
+const COMMAND_INPUTS = ['check', 'publish'];
 const NOT_THE_PROJECTS = /^(?:\.git|\.cairn|node_modules)$/i;
 
 /**
@@ -30,7 +31,8 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
   for (const path of [input.sandbox, input.profile, input.path, input.file]) checkPath(path, store);
   if (input.suite !== undefined) checkPath(resolve(store.root, 'evals', String(input.suite)), store);
   const workflow = input.workflow ?? (await workflowShown(input, store));
-  if (typeof workflow === 'string') await checkWorkflow(workflow, store);
+  if (typeof workflow === 'string' && builtInName(await checkWorkflow(workflow, store)))
+    checkBuiltInInput(input, store);
   if ('sandbox' in fields) await checkEarlierRun(input, store);
 
   const signed = ['actor', 'author'].filter((field) => field in fields && needs !== 'read' && remote.name);
@@ -52,11 +54,25 @@ export function isOfProject(path: string, { root }: Store): boolean {
     return parts[0] !== '..' && !isAbsolute(parts.join(sep)) && !parts.some((part) => NOT_THE_PROJECTS.test(part));
   };
   try {
-    let existing = path;
-    while (!lstatSync(existing, { throwIfNoEntry: false })) existing = dirname(existing);
-    return isWithin(path) && isWithin(realpathSync.native(existing));
+    if (!isWithin(path)) return false;
+    let existing = root;
+    for (const part of relative(root, path).split(sep)) {
+      if (!isEntry(resolve(existing, part))) break;
+      existing = resolve(existing, part);
+    }
+    return isWithin(realpathSync.native(existing));
   } catch {
     return false;
+  }
+}
+
+/** A link that leads nowhere is one. A text that is too long to be a name is none. */
+function isEntry(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ENAMETOOLONG')) return false;
+    throw error;
   }
 }
 
@@ -66,15 +82,29 @@ function checkPath(path: unknown, store: Store): void {
   throw forbidden(`"${path}" is no file of the project.`, 'Name one inside it, and not by a link that leads out.');
 }
 
-async function checkWorkflow(reference: string, store: Store): Promise<void> {
+async function checkWorkflow(reference: string, store: Store): Promise<string> {
   const { findWorkflow, looksLikeWorkflow } = await import('../formats/catalog.ts');
   const isAllowed = (file: string) => builtInName(file) !== undefined || isOfProject(file, store);
   // Before the search, whose error would name the files that lie beside it.
   if (isAllowed(sourcePath(store.cwd, reference))) {
     const file = findWorkflow(reference, await store.project());
-    if (isAllowed(file) && looksLikeWorkflow(file)) return;
+    if (isAllowed(file) && looksLikeWorkflow(file)) return file;
   }
   throw forbidden(`"${reference}" is no workflow of the project.`, '`cairn list` shows those that have a name.');
+}
+
+/** Nobody in the project chose what a built-in does with its input, and some take commands or paths. */
+function checkBuiltInInput({ input, arguments: words }: Input, store: Store): void {
+  const given: Input = Object(input);
+  if (Object(words).length > 0) throw forbidden('A built-in takes no `arguments` from afar.', 'Give them as `input`.');
+  const command = COMMAND_INPUTS.find((field) => given[field] !== undefined);
+  if (command) {
+    throw forbidden(
+      `A remote caller cannot give a built-in a shell command, as \`${command}\` is.`,
+      'Put the command into a copy of the workflow, which `cairn init --from NAME` makes.',
+    );
+  }
+  for (const value of Object.values(given).flat()) checkPath(value, store);
 }
 
 /** `show` takes a run or a workflow. */
@@ -103,7 +133,7 @@ async function checkEarlierRun({ run: reference, id, workflow, sandbox }: Input,
 }
 
 /** A workflow may hand any part of its input to `using`. */
-function refusePrograms(values: unknown[]): void {
+export function refusePrograms(values: unknown[]): void {
   for (const value of values) {
     if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) values.push(inner);
     if (typeof value !== 'string' || !PROGRAM_AGENT.test(value)) continue;

@@ -1,14 +1,15 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { fromErrorData, toErrorData } from '../core/errors.ts';
-import { toJsonText } from '../core/result.ts';
 import { type Firing, TriggerTable } from '../journal/triggers.ts';
 import { Secrets } from '../process/secrets.ts';
 import { TriggerFiles } from '../triggers/files.ts';
+import { valueAt } from '../triggers/job.ts';
 import { type Delivery, mismatch, type Routine, type Routines, takeDelivery } from '../triggers/routine.ts';
 import { type Schedules, takeTick } from '../triggers/schedule.ts';
-import { checkPayloadSize, readWebhook, type WebhookRequest } from '../triggers/webhook.ts';
+import { payloadText, readWebhook, type WebhookRequest } from '../triggers/webhook.ts';
 import type { Context, Store } from './context.ts';
 import { briefSummaryOf } from './find.ts';
+import { refusePrograms } from './remote.ts';
 import { asOwner, startAbandoned, startRun } from './triggers-start.ts';
 
 const POLL_MS = 250;
@@ -68,7 +69,7 @@ export async function fireDue(store: Store, onFiring: (name: string, firing: Fir
   }
 }
 
-export function describeFiring(name: string, { status, runId, note, error }: Firing): string {
+function describeFiring(name: string, { status, runId, note, error }: Firing): string {
   return [`${name}: ${status}${runId ? ` run ${runId}` : ''}.`, note, error?.message].filter(Boolean).join(' ');
 }
 
@@ -87,11 +88,12 @@ export async function receiveWebhook(request: WebhookRequest & { name: string },
 
 /** Starts a routine's run for an event, once, if it matches. Throws what kept the run from starting. */
 export async function deliver(table: Routines, routine: Routine, delivery: Delivery, store: Store): Promise<Receipt> {
-  const json = toJsonText(delivery.payload, 'payload', { exact: false }) ?? 'null';
-  checkPayloadSize(Buffer.byteLength(json));
+  const json = payloadText(delivery.payload);
   const receipt = { routine: routine.name, delivery: delivery.id, runId: null, reason: null };
   const reason = mismatch(routine.data, delivery);
   if (reason) return { ...receipt, status: 'ignored', reason };
+  const { payload: _whole, ...mapped } = routine.data.job.fromEvent ?? {};
+  refusePrograms(Object.values(mapped).map((path) => valueAt(delivery.payload, path)));
 
   const SIGNING_SECRET = new TriggerFiles(store.stateDir).secret(routine.number);
   const payload = new Secrets({ ...store.env, SIGNING_SECRET }).maskJson(json);

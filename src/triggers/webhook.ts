@@ -3,6 +3,7 @@ import { CairnError } from '../core/errors.ts';
 import type { Delivery, RoutineData } from './routine.ts';
 
 const MAX_PAYLOAD_BYTES = 1024 * 1024;
+const MAX_DEPTH = 100;
 
 const HEADERS = {
   github: { signature: 'X-Hub-Signature-256', delivery: 'X-GitHub-Delivery', event: 'X-GitHub-Event' },
@@ -48,7 +49,24 @@ function parse(body: Buffer, headers: Headers): unknown {
   }
 }
 
-export function checkPayloadSize(bytes: number): void {
+export function payloadText(payload: unknown): string {
+  const text = JSON.stringify(nestedWithin(payload, MAX_DEPTH));
+  checkPayloadSize(Buffer.byteLength(text));
+  return text;
+}
+
+function nestedWithin(value: unknown, depth: number): unknown {
+  if (depth < 0) {
+    throw new CairnError('BAD_PAYLOAD', `The payload is nested more than ${MAX_DEPTH} deep.`, {
+      hint: 'Send a flatter one.',
+    });
+  }
+  if (typeof value === 'object' && value !== null)
+    for (const inner of Object.values(value)) nestedWithin(inner, depth - 1);
+  return value;
+}
+
+function checkPayloadSize(bytes: number): void {
   if (bytes <= MAX_PAYLOAD_BYTES) return;
   throw new CairnError('PAYLOAD_TOO_LARGE', `The payload has ${bytes} bytes, and may have ${MAX_PAYLOAD_BYTES}.`, {
     hint: 'Send an address or an id, and let the workflow fetch the rest.',
