@@ -23,6 +23,8 @@ export default defineConfig({
     patterns: 'src/patterns/index.ts',
     cli: 'src/cli/main.ts',
     background: 'src/cli/background.ts',
+    errand: 'src/mcp/errand.ts',
+    'board-server': 'src/mcp/board-server.ts',
     hooks: 'src/formats/module/hooks.ts',
     watchdog: 'src/process/watchdog.ts',
   },

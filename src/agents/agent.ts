@@ -9,6 +9,8 @@ export interface Agent {
   program?: { command: string; install?: string };
   /** Whether a later turn can continue an earlier one. If not, Cairn repeats the earlier turns in the prompt. */
   keepsSessions?: boolean;
+  /** It is running already, and fetches its steps. Cairn starts nothing for it. */
+  pulls?: boolean;
   /** Its answers come from no model. */
   simulated?: boolean;
   /** The names of the secret variables that the provider of `model` needs. No other secret reaches the agent. */

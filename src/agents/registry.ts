@@ -36,7 +36,7 @@ export function isSimulated(name: string | undefined, config: Config): boolean {
 
 export function checkAgentName(name: unknown, config: Config): asserts name is string {
   if (typeof name === 'string' && (customAgent(name, config) || builtIn(name))) return;
-  const known = [...Object.keys(config.agents ?? {}), ...CLI_NAMES, 'mock'];
+  const known = [...Object.keys(config.agents ?? {}), ...CLI_NAMES, 'host', 'mock'];
   const prefixes = Object.keys(PREFIXES).map((prefix) => `${prefix}:<command line>`);
   throw new CairnError('UNKNOWN_AGENT', `There is no agent "${describeValue(name)}".`, {
     hint: `${didYouMean(String(name), known)}The agents are ${[...known, ...prefixes].join(', ')}.`,
@@ -79,6 +79,7 @@ function abandonOnAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 function builtIn(name: string): (() => Promise<Agent>) | undefined {
   if (name === 'mock') return async () => (await import('./mock.ts')).mock;
+  if (name === 'host') return async () => (await import('./host.ts')).host;
   if (Object.hasOwn(CLIS, name)) return CLIS[name];
   const [, prefix = '', commandLine = ''] = /^(\w+):\s*(\S.*)$/s.exec(name) ?? [];
   return Object.hasOwn(PREFIXES, prefix) ? () => PREFIXES[prefix]!(commandLine) : undefined;

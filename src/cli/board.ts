@@ -1,5 +1,5 @@
-import type { BoardQuery, Entry } from '../core/board.ts';
-import { plural, shellWord } from '../core/text.ts';
+import type { Entry } from '../core/board.ts';
+import { plural } from '../core/text.ts';
 import type { BoardSummary } from '../journal/board-reader.ts';
 import type { Written } from '../operations/board.ts';
 import { fields, indent, table } from './table.ts';
@@ -44,16 +44,6 @@ export const boardCommands = {
     render: describeSummary,
   },
 };
-
-/** The command that is likely to end a wait on the board. */
-export function boardAdvice(runId: string, query: BoardQuery): string {
-  const [id, status] = [query.id, query.status].map((field) => [field].flat()[0]);
-  if (id === undefined || status === undefined)
-    return `It continues once an entry matches. See \`cairn board read --run ${runId}\`.`;
-  const update = `cairn board update ${shellWord(id)} --status ${shellWord(status)}`;
-  // Without the run, a real entry that a simulation waits on would really change.
-  return `To go on: \`${'simulated' in query ? `${update} --run ${runId}` : update}\``;
-}
 
 function listEntries(entries: Entry[], paint: Paint): string {
   const rows = entries.map((entry) => ({

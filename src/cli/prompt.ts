@@ -5,7 +5,7 @@ import type { Wait } from '../core/events.ts';
 import { readTyped, type Verdict } from '../operations/settle.ts';
 import { readText } from '../workspace/text-file.ts';
 import { painter, printable, writeErr } from './terminal.ts';
-import { proposalText } from './waits.ts';
+import { proposalText } from '../reports/waits.ts';
 
 export type Reply = (Verdict & { note?: string }) | 'later' | 'interrupt';
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Caller, Store } from '../operations/context.ts';
+import { type Caller, type Context, Store } from '../operations/context.ts';
 import { operations } from '../operations/index.ts';
 import type { LogEntry } from '../operations/logs.ts';
 import { execute, type Operation } from '../operations/operation.ts';
@@ -34,11 +34,16 @@ export async function respond(request: Request): Promise<number> {
       host(drive, (summary) => (process.exitCode = present(summary, commands.run)));
     },
   };
-  try {
-    const given = await readInput(request);
+  const carryOut = async (typed: Request['input'], context: Context) => {
+    const given = request.isData ? typed : await readInput({ name, input: typed });
     const input = json ? given : (command.forPeople?.(given) ?? given);
-    const result = await execute(name, operations[name], input, { ...caller, store });
-    return request.input.follow ? 0 : present(result);
+    const result = await execute(name, operations[name], input, context);
+    return typed.follow ? 0 : present(result);
+  };
+  try {
+    const context = { ...caller, store };
+    const detour = await command.through?.(request.input);
+    return await (detour ? detour(request, context, carryOut) : carryOut(request.input, context));
   } finally {
     progress?.stop();
     await store.close();
@@ -58,7 +63,8 @@ async function readInput({ name, input }: Request): Promise<Record<string, unkno
   const read = { ...input };
   for (const [field, value] of Object.entries(input)) {
     if (typeof value !== 'string') continue;
-    if (!fields[field]!.type) read[field] = await (await import('./values.ts')).readValue(value, `--${field}`);
+    if (fields[field] && !fields[field].type)
+      read[field] = await (await import('./values.ts')).readValue(value, `--${field}`);
     // A path that the shell completed is relative to the shell, whatever --cwd says.
     if (field === 'workflow' && isFile(value)) read[field] = resolve(value);
   }

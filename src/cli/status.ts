@@ -3,7 +3,7 @@ import type { Group, Summary } from '../core/summary.ts';
 import { excerpt, plural, shellWord } from '../core/text.ts';
 import { type Paint, printable } from './terminal.ts';
 import { headline, nextStep } from './verdict.ts';
-import { advice, proposalText } from './waits.ts';
+import { advice, proposalText } from '../reports/waits.ts';
 
 /** With the prompt that follows, the 24 lines of the smallest terminal. */
 const SCREEN_LINES = 23;

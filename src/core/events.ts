@@ -26,6 +26,8 @@ export type RunEvent =
   /** Value: the request, such as a prompt. */
   | { type: 'step.asked'; key: string; step: StepInfo }
   | { type: 'attempt.started'; key: string; before?: string | null }
+  /** Work on it begins outside any attempt, and so what it changes is measured from here. */
+  | { type: 'step.handedOut'; key: string; before?: string | null }
   | ({ type: 'attempt.noted'; key: string } & Note)
   /** A `free` failure is no fault of the step and does not count as an attempt. */
   | { type: 'attempt.failed'; key: string; error: ErrorData; free?: boolean }
@@ -38,12 +40,14 @@ export type RunEvent =
 
 /** The events that a process other than the owner may write. */
 type OutsideEvent =
+  /** Value: what a host handed in. */
   | { type: 'wait.settled'; key: string; hash: string; decision: Decision }
+  | { type: 'step.claimed'; key: string; claim: Claim }
   /** Settles the oldest open wait on its topic, or else the next one to open. */
   | { type: 'signal.sent'; topic: string; decision: Decision };
 
 export function isFromOutside(event: RunEvent): event is OutsideEvent {
-  return event.type === 'wait.settled' || event.type === 'signal.sent';
+  return event.type === 'wait.settled' || event.type === 'step.claimed' || event.type === 'signal.sent';
 }
 
 export type StoredEvent = RunEvent & { seq: number; at: number };
@@ -78,6 +82,8 @@ export interface RunOptions {
   /** The gates, by label, that pass without a person. */
   confirm?: string[];
   autoConfirmAll?: boolean;
+  /** The remote caller that passed them. */
+  confirmedBy?: string;
   onWait?: 'wait' | 'fail';
 }
 
@@ -172,6 +178,15 @@ export interface Wait {
   timer?: boolean;
   /** The options that the run gets if it is approved. */
   grants?: RunOptions;
+}
+
+/** A host's hold on a step. */
+export interface Claim {
+  /** The hash of its token. */
+  id: string;
+  actor: string;
+  /** When another may take the step over, in epoch milliseconds. */
+  until: number | null;
 }
 
 export interface Decision {

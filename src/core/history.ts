@@ -1,5 +1,6 @@
 import type { ErrorData } from './errors.ts';
 import type {
+  Claim,
   Decision,
   Failure,
   Fork,
@@ -48,6 +49,9 @@ export interface StepRecord {
   sandbox?: Note['sandbox'];
   denied?: NonNullable<Note['denied']>[];
   wait?: Wait & { decision?: Decision };
+  /** Where the value that came with the decision is stored. */
+  settledSeq?: number;
+  claim?: Claim;
 }
 
 export function mayHaveWritten({ result, before }: StepRecord): boolean {
@@ -216,6 +220,13 @@ export class History {
         this.#startAttempt(step, event.at);
         if (step.before === undefined) step.before = event.before;
         return this.#sawTree(step, event.before);
+      case 'step.handedOut':
+        if (step.before === undefined) step.before = event.before;
+        this.#takeSlot(step);
+        return this.#sawTree(step, event.before);
+      case 'step.claimed':
+        step.claim = event.claim;
+        return;
       case 'attempt.noted':
         return this.#note(step, event);
       case 'attempt.failed':
@@ -244,6 +255,7 @@ export class History {
       case 'wait.settled':
         if (step.wait?.hash !== event.hash || step.wait.decision) return;
         step.wait.decision = event.decision;
+        step.settledSeq = event.seq;
         if (event.decision.choice === 'approve') this.options = { ...this.options, ...step.wait.grants };
         return void this.waiting.delete(step);
     }

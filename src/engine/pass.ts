@@ -18,7 +18,7 @@ import { Turns } from './turns.ts';
 import { Twins } from './twins.ts';
 import type { Watch } from './wait.ts';
 
-const DEFAULT_CONCURRENCY = 8;
+export const DEFAULT_CONCURRENCY = 8;
 const MAX_LOG_LENGTH = 100_000;
 
 export interface PassSetup {

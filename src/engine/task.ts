@@ -155,10 +155,20 @@ export class Task {
     }
   }
 
+  /** Readies the files for work that someone else does before the attempt, which then only takes in its result. */
+  async handOut(): Promise<void> {
+    await this.#readyFiles(this.effect.files!);
+    this.append({ type: 'step.handedOut', key: this.key, before: this.#before });
+  }
+
+  async #readyFiles({ workspace, readOnly }: NonNullable<Effect['files']>): Promise<void> {
+    if (workspace.ready) await workspace.ready(this);
+    if (!readOnly && this.#before === undefined) this.#before = await workspace.snapshot();
+  }
+
   async #attempt(): Promise<unknown> {
     const { external, files, options } = this.effect;
-    if (files?.workspace.ready) await files.workspace.ready(this);
-    if (files && !files.readOnly && this.#before === undefined) this.#before = await files.workspace.snapshot();
+    if (files) await this.#readyFiles(files);
     this.#throwIfAborted();
     this.#startedAt ??= performance.now();
     this.#unrecordedAttempt = true;

@@ -90,6 +90,7 @@ export async function untilReleased(
   for (;;) {
     const run = journal.run(id)!;
     if (!run.owner || performance.now() >= deadline) return { journal, run };
-    await pause(POLL_MS, undefined, { signal });
+    signal?.throwIfAborted();
+    await pause(POLL_MS);
   }
 }

@@ -22,7 +22,8 @@ export async function prepare(pass: Pass, notices: string[], isDedicated = false
 
   for (const notice of notices) pass.notice(notice);
   const lastTree = history.trees.get(PROJECT);
-  if (lastTree && !pass.preview) {
+  const isHostAtWork = [...history.steps.values()].some(({ wait, result }) => wait?.kind === 'host' && !result);
+  if (lastTree && !pass.preview && !isHostAtWork) {
     const sources = Object.keys(JSON.parse(pass.journal.value(history.sources.get('')!.seq) ?? '{}'));
     const changed = (await (await snapshots()).changedSince(lastTree)).filter((file) => !sources.includes(file));
     if (changed.length > 0) pass.notice(describeEdits(changed));

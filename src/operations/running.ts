@@ -53,21 +53,23 @@ export interface Preview {
   error: ErrorData | null;
 }
 
+export const START_FIELDS = {
+  workflow: { type: 'string', description: 'A workflow file, or a name from `cairn list`.' },
+  arguments: {
+    type: 'array',
+    items: { type: 'string' },
+    description: 'Its inputs as `--NAME VALUE`, or the arguments of a plain script.',
+  },
+  id: { type: 'string', description: 'The id of the run (default: a random one).' },
+  input: { description: "The workflow's input." },
+  ...OPTION_FIELDS,
+  detach: DETACH_FIELD,
+} as const;
+
 export const run = operation({
   summary: 'Start a workflow, or continue the run that has this id.',
   needs: 'run',
-  fields: {
-    workflow: { type: 'string', description: 'A workflow file, or a name from `cairn list`.' },
-    arguments: {
-      type: 'array',
-      items: { type: 'string' },
-      description: 'Its inputs as `--NAME VALUE`, or the arguments of a plain script.',
-    },
-    id: { type: 'string', description: 'The id of the run (default: a random one).' },
-    input: { description: "The workflow's input." },
-    ...OPTION_FIELDS,
-    detach: DETACH_FIELD,
-  },
+  fields: START_FIELDS,
   positional: ['workflow', 'arguments'],
   required: ['workflow'],
   async handle(
@@ -133,6 +135,7 @@ export async function drive(request: Launch, inBackground: boolean | undefined, 
   // A workflow that a program handed in exists only in this process.
   if (request.workflow === undefined && context.workflows?.has(request.id)) await launch(request, context);
   else await (await import('./detach.ts')).detach(request, context.store);
+  await context.onDetach?.(request.id);
   return summaryOf(await findRun(context.store, request.id));
 }
 
@@ -152,12 +155,16 @@ export function checkRunId(id: string): void {
 }
 
 /** Only what was given, so that the run keeps its other options. */
-export function givenOptions({ sandbox, ...options }: InputOf<typeof OPTION_FIELDS>, { store }: Context): RunOptions {
+export function givenOptions(
+  { sandbox, ...options }: InputOf<typeof OPTION_FIELDS>,
+  { store, remote }: Context,
+): RunOptions {
   if (options.maxTime !== undefined) typedDuration(options.maxTime, '--max-time');
   // A label may itself have a comma in it.
   const confirm = options.confirm?.flatMap((list) => [
     ...new Set([list, ...list.split(',').map((label) => label.trim())]),
   ]);
   const given = Object.fromEntries(Object.entries({ ...options, confirm }).filter(([, value]) => value !== undefined));
+  if (remote?.name && (confirm?.length || options.autoConfirmAll)) given.confirmedBy = remote.name;
   return sandbox === undefined ? given : { ...given, sandbox: loadProfile(sandbox, [store.cwd, store.root]).profile };
 }

@@ -181,7 +181,7 @@ function stale(run: Run, { label }: Wait, what = 'it changed'): CairnError {
 }
 
 /** A wait is there so that someone outside the run has a say. */
-async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promise<void> {
+export async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promise<void> {
   const isBelowOwner = async () =>
     owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
   if (!Branch.isInRun && !env.CAIRN_STEP && env.CAIRN_RUN !== id && !(await isBelowOwner())) return;

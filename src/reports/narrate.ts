@@ -51,6 +51,8 @@ export function narrate(event: StoredEvent, history: History): string | undefine
       return step!.wait?.decision ? undefined : `waiting ${event.wait.label} (${event.wait.kind})`;
     case 'wait.settled':
       return `settled ${step!.wait?.label}: ${event.decision.choice ?? 'answered'} by ${event.decision.actor}${event.decision.via ? ` (${event.decision.via})` : ''}`;
+    case 'step.claimed':
+      return event.claim.until === 0 ? undefined : `claimed ${label} by ${event.claim.actor}`;
     case 'signal.sent':
       return `signal  ${event.topic} from ${event.decision.actor}`;
     default:

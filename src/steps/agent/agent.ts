@@ -84,6 +84,7 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
       schema: schema?.json,
       skills: skills?.map(({ hash }) => hash),
       after: extras.after,
+      ...(options.boardTools && { boardTools: true }),
     },
     title: excerpt(pass.secrets.mask(prompt)),
     request: {

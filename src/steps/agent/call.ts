@@ -7,9 +7,11 @@ import type { Task } from '../../engine/task.ts';
 import { boundsOf } from '../bounds.ts';
 import { siteOf } from '../process-options.ts';
 import type { NamedSandbox } from '../sandbox.ts';
+import { withBoardTools } from './board-tools.ts';
 import { budgetOf } from './budget.ts';
 import { converse, type Question } from './dialogue.ts';
-import { firstInstalled, namedDefault } from './installed.ts';
+import { awaitHost, replyOf, wasOffered } from './host.ts';
+import { firstInstalled, isLeftToHost, namedDefault } from './installed.ts';
 import type { AgentOptions } from './options.ts';
 import { recoveryFrom } from './recovery.ts';
 import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE, withoutRefused } from './settings.ts';
@@ -50,7 +52,7 @@ export class AgentCall {
     task.onEnd = () => this.#budget?.finish(task);
   }
 
-  async admit(): Promise<() => void> {
+  async admit(): Promise<(() => void) | void> {
     const task = this.#task;
     const { pass } = task;
     this.#candidates ??= await this.#findCandidates().catch((error: unknown) => this.#failRun(pass.describe(error)));
@@ -58,6 +60,8 @@ export class AgentCall {
       const usable = this.#candidates.filter(({ down }) => !down);
       const next = usable.find(({ isReady }) => isReady);
       if (usable.length === 0) this.#failRun(this.#candidates.at(-1)!.down!);
+      else if (next?.agent.pulls && (wasOffered(task) || this.#budget?.allows(task) !== false))
+        return this.#offer(next);
       else if (this.#budget?.allows(task) === false) await this.#budget.awaitRaise(task);
       else if (!next) await usable.reduce((a, b) => (b.limitedUntil < a.limitedUntil ? b : a)).awaitReset(task);
       else {
@@ -88,11 +92,16 @@ export class AgentCall {
 
     this.#startedAt = performance.now();
     const site = siteOf(task, options, task.effect.files!.workspace.dir, env);
+    if (agent.pulls) return converse(task, question, { name, agent: replyOf(task, agent, settings), settings, site });
     if (settings.policy && !agent.simulated) {
       const plan = await planAgent(agent, settings.policy, site.cwd, pass.project.env);
       site.bounds = await boundsOf(task, settings.policy, plan);
     }
-    const result = await converse(task, question, { name, agent, settings, site });
+    const speak = (mcp = settings.mcp) =>
+      converse(task, question, { name, agent, settings: { ...settings, mcp }, site });
+    const result = await (options.boardTools && !agent.simulated
+      ? withBoardTools(task, (board) => speak({ ...settings.mcp, board }))
+      : speak());
     standing.succeeded();
     return result;
   }
@@ -103,19 +112,31 @@ export class AgentCall {
     standing.failed(error, this.#startedAt);
     error.details = { ...error.details, agent: standing.name };
     const earlier = this.#task.failures.filter(({ details }) => details?.agent === standing.name);
-    const recovery = recoveryFrom(error, earlier, this.#plan.options);
-    if (recovery || this.#plan.options.once) return recovery;
+    // A host is told of a refusal, and decides for itself whether to go on.
+    const { options } = this.#plan;
+    const recovery = recoveryFrom(error, earlier, standing.agent.pulls ? { ...options, repairs: Infinity } : options);
+    if (recovery || options.once) return recovery;
     this.#candidates = this.#candidates!.filter((other) => other !== standing);
     return this.#candidates.some(({ down }) => !down) ? { afterMs: 0 } : undefined;
+  }
+
+  /** It holds no slot: the limit applies as hosts claim steps, when there may be no process. */
+  async #offer(host: Standing): Promise<void> {
+    this.#current = host;
+    this.#budget?.begin(this.#task);
+    await awaitHost(this.#task, this.#plan.question, await this.#settingsFor(host), this.#plan.options);
   }
 
   async #findCandidates(): Promise<Standing[]> {
     const { pass } = this.#task;
     const names = pass.history.options.mock
       ? ['mock']
-      : [this.#plan.options.using ?? (await defaultAgentOf(pass))].flat();
+      : isLeftToHost(pass.history.options, pass.project) && !this.#task.info.simulated
+        ? ['host']
+        : [this.#plan.options.using ?? (await defaultAgentOf(pass))].flat();
     const candidates = await Promise.all(names.map((name) => standingOf(pass, name)));
-    for (const standing of candidates) standing.agent.check?.(await this.#settingsFor(standing));
+    const tools = this.#plan.options.boardTools && { mcp: { board: { url: 'http://127.0.0.1' } } };
+    for (const standing of candidates) standing.agent.check?.({ ...(await this.#settingsFor(standing)), ...tools });
     return candidates;
   }
 

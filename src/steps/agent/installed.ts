@@ -10,6 +10,11 @@ export function namedDefault(options: RunOptions, { env, config }: Project): str
   return options.agent ?? (env.CAIRN_AGENT || config.agent);
 }
 
+/** Such a run starts no agent, whatever its steps name. */
+export function isLeftToHost(options: RunOptions, project: Project): boolean {
+  return namedDefault(options, project) === 'host';
+}
+
 export async function firstInstalled(project: Project): Promise<string> {
   for (const name of CLI_NAMES) {
     if (!(await whyMissing(await loadAgent(name, project), project.cwd, project.env))) return name;

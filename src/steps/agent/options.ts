@@ -19,6 +19,8 @@ export interface AgentOptions extends ProcessOptions {
   /** Each is a folder with a `SKILL.md`, by its path or its name. */
   skills?: readonly string[];
   mcp?: Record<string, McpServer>;
+  /** Gives the agent the board as MCP tools. In a role, it signs with the role's name and has the role's rights. */
+  boardTools?: boolean;
   /** `false` keeps the repository's instructions (`CLAUDE.md`, `AGENTS.md`, ...) from loading. */
   instructions?: boolean;
   /** Reuses an earlier run's answer while the call and these files, given as globs, are the same. It is read-only. */
@@ -37,6 +39,7 @@ export const AGENT_OPTIONS = [
   'system',
   'skills',
   'mcp',
+  'boardTools',
   'instructions',
   'cache',
   'isolation',
@@ -62,6 +65,7 @@ export function checkAgentOptions(options: AgentOptions, config: Config): void {
     'a map of names to { command, args } or { url }',
     mcp,
   );
+  expect(typeof (options.boardTools ?? false) === 'boolean', 'boardTools', 'true or false', options.boardTools);
   expect((options.isolation ?? 'worktree') === 'worktree', 'isolation', '"worktree"', options.isolation);
   expect(options.cache === undefined || isCache(options.cache), 'cache', '{ files: [globs] }', options.cache);
   if (using === undefined) return;

@@ -6,7 +6,7 @@ import type { RunOptions } from '../../core/events.ts';
 import type { Project } from '../../core/project.ts';
 import type { PlannedCall } from '../../core/workflow.ts';
 import { findSandbox, type NamedSandbox } from '../sandbox.ts';
-import { firstInstalled, namedDefault, whyMissing } from './installed.ts';
+import { firstInstalled, isLeftToHost, namedDefault, whyMissing } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
 import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE } from './settings.ts';
 
@@ -31,7 +31,7 @@ export async function preflight(
     try {
       checkAgentOptions(asked, project.config);
       const sandbox = typeof asked.sandbox === 'string' ? findSandbox(project, options, asked.sandbox) : undefined;
-      if (options.mock || !certain || !isNew) continue;
+      if (options.mock || isLeftToHost(options, project) || !certain || !isNew) continue;
       const names = [(asked as AgentOptions).using ?? named ?? (await firstInstalled(project))].flat();
       const checks = await Promise.all(names.map((name) => checkAgent(project, options, name, asked, sandbox)));
       const first = checks.find(({ missing }) => !missing);

@@ -39,7 +39,7 @@ test('all problems come at once, each with its place', async () => {
       "flow.yaml:14:5 These steps wait for each other in a cycle: test -> fix -> test. A step without \`needs\` follows the one above it, and every step follows those that it reads.",
       "flow.yaml:15:19 An expression inside shell text or a script would run as code. Pass the value through \`env\` or \`stdin\`, or as a whole argument of a \`run\` list.",
       "flow.yaml:16:9 There is a step "plan" already.",
-      "flow.yaml:18:12 There is no agent "clade". Did you mean "claude"? The agents are scripted, spare, claude, codex, copilot, opencode, pi, gemini, mock, command:<command line>, acp:<command line>.",
+      "flow.yaml:18:12 There is no agent "clade". Did you mean "claude"? The agents are scripted, spare, claude, codex, copilot, opencode, pi, gemini, host, mock, command:<command line>, acp:<command line>.",
       "prompt.md:2:7 Step "fix" has no \`outpt\`. Did you mean "output"? It has output, status, error.",
     ]
   `);

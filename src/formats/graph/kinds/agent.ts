@@ -27,6 +27,7 @@ export const AGENT_SETTINGS = {
     .union([z.array(text), z.record(z.string(), mcpServer)])
     .optional()
     .describe("MCP servers: names from the file's `mcp`, or a map of its own."),
+  boardTools: z.boolean().optional().describe("Gives the agent the board as tools, with its role's name and rights."),
   instructions: z.boolean().optional().describe("With false, the repository's instructions are not loaded."),
   repairs: z.int().min(0).optional().describe('How often to ask again for an answer that fails `schema`.'),
   ...PROCESS,

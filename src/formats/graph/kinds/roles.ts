@@ -25,6 +25,7 @@ export const roleSchema = z
     skills: z.array(text),
     sandbox: text,
     requiresEvidence,
+    boardTools: z.boolean(),
     board: z
       .strictObject({ read: entryKinds, write: entryKinds, update: entryKinds, topics: z.array(text).min(1) })
       .partial(),

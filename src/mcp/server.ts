@@ -1,0 +1,39 @@
+import { createRequire } from 'node:module';
+import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
+import { CairnError, toErrorData } from '../core/errors.ts';
+import { didYouMean } from '../core/suggest.ts';
+import type { Store } from '../operations/context.ts';
+import { bounded } from './bounded.ts';
+import type { Tool } from './tool.ts';
+
+const { version } = createRequire(import.meta.url)('cairnflow/package.json');
+
+/** The SDK's plain server leaves the checking of input to the operations, so that errors are the same everywhere. */
+export function createServer(tools: Record<string, Tool>, store: Store, instructions: string): Server {
+  const server = new Server({ name: 'cairn', version }, { capabilities: { tools: {} }, instructions });
+
+  server.setRequestHandler('tools/list', () => ({
+    tools: Object.entries(tools).map(([name, { description, fields, required, annotations }]) => ({
+      name,
+      description,
+      inputSchema: { type: 'object', properties: fields as {}, required: [...required], additionalProperties: false },
+      annotations,
+    })),
+  }));
+
+  server.setRequestHandler('tools/call', async ({ params: { name, arguments: input = {} } }, { mcpReq }) => {
+    try {
+      if (!Object.hasOwn(tools, name))
+        throw new CairnError('BAD_USAGE', `There is no tool "${name}".`, {
+          hint: didYouMean(name, Object.keys(tools)),
+        });
+      const result = await tools[name]!.call(input, { store, server, request: mcpReq });
+      if (isInputRequiredResult(result)) return result;
+      return { content: bounded(result).map((text) => ({ type: 'text', text })) };
+    } catch (thrown) {
+      const [text] = bounded({ error: toErrorData(thrown, 'INTERNAL') });
+      return { isError: true, content: [{ type: 'text', text }] };
+    }
+  });
+  return server;
+}

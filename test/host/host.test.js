@@ -1,0 +1,146 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { openCairn } from '../../src/sdk.ts';
+import { agent, conversation, exec, parallel, workflow, worktree } from '../../src/index.ts';
+import { findings } from '../../src/patterns/index.ts';
+import { createProject } from '../support/project.js';
+import { z } from 'zod';
+
+async function planned(fn, options = {}, files = {}) {
+  const project = createProject(files);
+  const cairn = await openCairn({ cwd: project.dir, env: project.env });
+  onTestFinished(() => cairn.close());
+  const summary = await cairn.run(workflow({ name: 'job' }, fn), { id: 'r', agent: 'host', ...options });
+  const hand = (step, text, more) => cairn.result('r', { step, text, ...more });
+  return { project, cairn, summary, hand };
+}
+
+const fanOut = (count) => () =>
+  parallel(Array.from({ length: count }, (_, i) => () => agent(`Task ${i}`, { label: `t${i}`, sandbox: 'readonly' })));
+
+test('a run goes from plan to its output through commands, with no process in between', async () => {
+  const project = createProject({
+    'job.yaml': `name: job
+steps:
+  - { id: think, agent: Think, using: codex, sandbox: readonly }
+  - { id: count, agent: "Count \${{ steps.think.output }}", schema: { type: integer } }
+`,
+  });
+  const plan = await project.cairn('plan', 'job.yaml', '--id', 'r');
+  expect(plan).toMatchObject({ exitCode: 4, stderr: expect.stringContaining('cairn dispatch r') });
+  const [first] = await project.json('dispatch', 'r');
+  expect(first).toMatchObject({ label: 'think', kind: 'agent', status: 'running', attempts: 1, prompt: 'Think' });
+  expect(first).toMatchObject({ cwd: project.dir, using: 'codex', sandbox: { name: 'readonly', write: [] } });
+  project.write(first.resultPath, '\uFEFFsheep\r\n');
+  expect((await project.cairn('result', 'r', 'think', first.resultPath)).exitCode).toBe(0);
+
+  const { json } = await project.cairn('call', 'dispatch', '--request', '-', { input: '{"run":"r"}' });
+  expect(json).toMatchObject([{ schema: { type: 'integer' }, earlier: [{ label: 'think', result: 'sheep' }] }]);
+  expect(json[0].prompt).toContain('Count sheep');
+  project.write(project.outside('request.json'), { run: 'r', step: 'count', text: 'many' });
+  const refused = await project.cairn('call', 'result', '--request', project.outside('request.json'));
+  expect([refused.exitCode, refused.json.error.code]).toEqual([2, 'INVALID_OUTPUT']);
+  const done = await project.json('result', 'r', 'count', '--text', '7', '--token', json[0].token, '--wait');
+  expect(done).toMatchObject({ verdict: 'accepted', status: 'succeeded' });
+  expect((await project.cairn('call', 'dispach')).json.error.hint).toContain('dispatch');
+});
+
+test('claims keep to the limit, run out, and go stale once another has the step', async () => {
+  const { cairn, hand } = await planned(fanOut(3), { concurrency: 2 });
+  const [short] = await cairn.dispatch('r', { limit: 1, lease: '1ms' });
+  await new Promise((resolve) => setTimeout(resolve, 5));
+  const tasks = await cairn.dispatch('r');
+  expect(tasks.map(({ label }) => label)).toEqual(['t0', 't1']);
+  expect(await cairn.dispatch('r')).toEqual([]);
+  expect(await cairn.dispatch('r', { peek: true })).toMatchObject(
+    ['running', 'running', 'waiting'].map((status) => ({ status, token: null })),
+  );
+  expect(await cairn.dispatch('r', { token: tasks[1].token })).toMatchObject([{ label: 't1' }]);
+
+  await expect(hand('t0', 'late', { token: short.token })).rejects.toMatchObject({ code: 'STALE_CLAIM' });
+  for (const _ of [1, 2])
+    expect(await hand('t0', 'a', { token: tasks[0].token })).toMatchObject({ verdict: 'accepted' });
+  await expect(hand('t0', 'b')).rejects.toMatchObject({ code: 'RESULT_CONFLICT' });
+  expect(await cairn.dispatch('r')).toMatchObject([{ label: 't2' }]);
+
+  await cairn.result('r', { step: 't1', error: 'No access' });
+  expect(await hand('t2', 'c', { wait: true })).toMatchObject({ status: 'partial', output: ['a', null, 'c'] });
+});
+
+test('a result that fails its schema, evidence or artifacts is refused, and can be mended', async () => {
+  const even = z.number().refine((n) => n % 2 === 0, 'must be even');
+  const { project, hand } = await planned(
+    async () => [
+      await agent('Pick', { label: 'pick', schema: even, once: true, repairs: 0 }),
+      (await findings('Review', { label: 'review' })).summary,
+      await agent('Write', { label: 'write', artifacts: ['plan.md'] }),
+    ],
+    {},
+    { 'a.js': 'let a;\n' },
+  );
+  for (const odd of ['1', '3']) await expect(hand('pick', odd)).rejects.toThrow('must be even');
+  await hand('pick', '2');
+  const citing = (path) =>
+    JSON.stringify({
+      summary: 'One.',
+      findings: [{ id: 'F1', severity: 'P1', title: 'Unused', evidence: [{ path, line: 1, quote: 'let a;' }] }],
+    });
+  await expect(hand('review', citing('b.js'))).rejects.toThrow('b.js');
+  await hand('review', citing('a.js'));
+  await expect(hand('write', 'Done')).rejects.toThrow('plan.md');
+  project.write('plan.md', '# Plan');
+  expect(await hand('write', 'Done', { wait: true })).toMatchObject({ output: [2, 'One.', 'Done'] });
+});
+
+test("the host's edits make later steps stale, and are a worktree's change", async () => {
+  const { project, cairn, hand } = await planned(async () => {
+    await agent('Edit', { label: 'edit' });
+    const { stdout } = await exec`cat a.txt`;
+    return stdout;
+  });
+  for (const text of ['one', 'two']) {
+    project.write('a.txt', text);
+    expect(await hand('edit', 'Edited', { wait: true })).toMatchObject({ output: text });
+    await cairn.resume('r', { redo: ['edit'] });
+  }
+
+  const apart = await planned(() =>
+    parallel([
+      async () => (await worktree('x', () => agent('Edit', { label: 'x' }))).files,
+      async () => (await worktree('y', ({ path }) => agent(`Edit ${path}`, { label: 'y' }))).files,
+    ]),
+  );
+  for (const { cwd, label } of await apart.cairn.dispatch('r')) apart.project.write(`${cwd}/${label}.txt`, label);
+  await apart.hand('x', 'Edited');
+  expect(await apart.hand('y', 'Edited', { wait: true })).toMatchObject({ output: [['x.txt'], ['y.txt']] });
+});
+
+test('a turn of a conversation brings the turns before it, and the cap on calls holds', async () => {
+  const { cairn, hand } = await planned(
+    async () => {
+      const talk = conversation();
+      for (const label of ['first', 'second', 'third']) await talk.send(`Say ${label}`, { label });
+    },
+    { maxAgents: 2 },
+  );
+  await hand('first', 'Hello');
+  expect((await cairn.dispatch('r'))[0].prompt).toMatch(/Say first[^]*Hello[^]*Say second/);
+  expect(await hand('second', 'Again', { wait: true })).toMatchObject({ waits: [{ kind: 'budget' }] });
+});
+
+test('50 results that are handed in at once are all kept', async () => {
+  const project = createProject({
+    'job.mjs': `import { agent, parallel, workflow } from 'cairnflow';
+export default workflow({ name: 'job' }, () =>
+  parallel(Array.from({ length: 50 }, (_, i) => () => agent('Task ' + i, { label: 't' + i }))));`,
+  });
+  await project.cairn('plan', 'job.mjs', '--id', 'r');
+  const answers = Array.from({ length: 50 }, (_, i) => `answer ${i}`);
+  const cairn = await openCairn({ cwd: project.dir, env: project.env });
+  onTestFinished(() => cairn.close());
+  // Fifty processes would take most of the suite's time.
+  const handIn = (text, i) =>
+    i % 10 === 0 ? project.json('result', 'r', `t${i}`, '--text', text) : cairn.result('r', { step: `t${i}`, text });
+  const receipts = await Promise.all(answers.map(handIn));
+  expect(receipts.map(({ verdict, error }) => verdict ?? error)).toEqual(answers.map(() => 'accepted'));
+  expect(await project.json('wait', 'r')).toMatchObject({ status: 'succeeded', output: answers });
+}, 120_000);
