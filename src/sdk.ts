@@ -50,6 +50,7 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
     observer: { onEvent, onActivity },
     signal: closing.signal,
     workflows,
+    serve: async (...given) => (await import('./server/serve.ts')).serve(...given),
     onDrive(drive) {
       drives.add(drive);
       void track(drive.summary)

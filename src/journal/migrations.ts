@@ -36,6 +36,7 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX firings_by_age ON firings (trigger, at);
    CREATE INDEX firings_by_status ON firings (status, trigger, at);
    CREATE TABLE notifications (run INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;
+   CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, rights TEXT NOT NULL, created_at INTEGER NOT NULL);
    CREATE TABLE board_changes (
      seq INTEGER NOT NULL,
      id TEXT NOT NULL,

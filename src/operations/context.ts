@@ -6,6 +6,7 @@ import type { Workflow } from '../core/workflow.ts';
 import type { Drive } from '../engine/drive.ts';
 import type { Observer } from '../engine/pass.ts';
 import { Journal } from '../journal/journal.ts';
+import type { Address, ServeOptions } from './serve.ts';
 
 export const CONFIG_FILE = 'cairn.config.json';
 
@@ -30,6 +31,10 @@ export interface Caller {
   observer?: Observer;
   /** Hears that this process has begun to drive a run. */
   onDrive?(drive: Drive, workflow: Workflow): void;
+  /** Hears that a process in the background has begun to drive a run. */
+  onDetach?(runId: string): Promise<void>;
+  /** The server is on a higher floor, so whoever offers it hands it in. */
+  serve?(options: ServeOptions, context: Context): Promise<Address>;
   /** The workflows that a program has handed in, by the id of their run. */
   workflows?: Map<string, Workflow>;
   /** Takes the entries of a log as they come, in place of the list at the end. */

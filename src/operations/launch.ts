@@ -176,6 +176,7 @@ function withAgentChange(changes: RunOptions, { options: earlier, simulated }: H
     ...(changes.agent !== undefined && { mock: undefined }),
     ...(isAnother && earlier.agent !== undefined && { model: undefined }),
     // Waving gates through in a rehearsal is no yes to the real thing.
+    ...((changes.confirm || changes.autoConfirmAll) && { confirmedBy: undefined }),
     ...(mayTurnReal && { confirm: undefined, autoConfirmAll: undefined }),
     ...changes,
   };

@@ -141,7 +141,7 @@ function presetFor(
   if (manual || !(isListed || options.autoConfirmAll)) return undefined;
   return {
     choice: 'approve',
-    actor: project.env.USER ?? 'unknown',
+    actor: options.confirmedBy ?? project.env.USER ?? 'unknown',
     via: isListed ? '--confirm' : '--auto-confirm-all',
   };
 }

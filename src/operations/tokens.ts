@@ -1,0 +1,71 @@
+import { CairnError } from '../core/errors.ts';
+import type { Right, Store } from './context.ts';
+import { operation } from './operation.ts';
+
+export const RIGHTS: readonly Right[] = ['read', 'approve', 'run'];
+
+const NAME_FIELD = { type: 'string', description: 'Who holds it. This is the actor of its decisions.' } as const;
+
+export const tokenCreate = operation({
+  summary: 'Make a named token for the HTTP API. It is shown once.',
+  fields: {
+    name: NAME_FIELD,
+    can: {
+      type: 'array',
+      items: { type: 'string' },
+      description: 'What it may do besides read: approve, run, or both with a comma between.',
+    },
+  },
+  positional: ['name'],
+  required: ['name'],
+  async handle({ name, can = [] }, { store }) {
+    if (store.env.CAIRN_STEP) {
+      throw new CairnError('NOT_ALLOWED', 'A step cannot make a token.', {
+        hint: 'Ask the person who runs the workflow to give this command.',
+      });
+    }
+    if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_+-]{0,99}$/u.test(name)) {
+      throw new CairnError('BAD_USAGE', `"${name.slice(0, 100)}" cannot be the name of a token.`, {
+        hint: 'Use up to 100 letters, digits, spaces and . @ _ + -, beginning with a letter or digit.',
+      });
+    }
+    const rights = rightsIn(can);
+    const token = await (await tokensOf(store)).create(name, rights);
+    if (token) return { name, rights, token };
+    throw new CairnError('TOKEN_CONFLICT', `There is a token "${name}" already.`, {
+      hint: 'Choose another name, or first end that one with `cairn token revoke NAME`.',
+    });
+  },
+});
+
+export const tokenList = operation({
+  summary: 'List the named tokens and their rights.',
+  fields: {},
+  handle: async (_input, { store }) => ((await store.journalIfAny()) ? (await tokensOf(store)).list() : []),
+});
+
+export const tokenRevoke = operation({
+  summary: 'End a token, on servers that are running too.',
+  fields: { name: NAME_FIELD },
+  positional: ['name'],
+  required: ['name'],
+  async handle({ name }, { store }) {
+    const revoked = await (await tokensOf(store)).revoke(name);
+    if (revoked) return revoked;
+    throw new CairnError('UNKNOWN_TOKEN', `There is no token "${name}".`, { hint: '`cairn token list` shows them.' });
+  },
+});
+
+export async function tokensOf(store: Store) {
+  const { Tokens } = await import('../journal/tokens.ts');
+  return new Tokens((await store.journal()).database);
+}
+
+function rightsIn(lists: string[]): Right[] {
+  const asked = lists.flatMap((list) => list.split(',')).map((word) => word.trim().toLowerCase());
+  const unknown = asked.find((word) => !RIGHTS.includes(word as Right));
+  if (unknown === undefined) return RIGHTS.filter((right) => right === 'read' || asked.includes(right));
+  throw new CairnError('BAD_USAGE', `There is no right "${unknown}".`, {
+    hint: `The rights are ${RIGHTS.join(', ')}.`,
+  });
+}

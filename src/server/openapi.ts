@@ -1,0 +1,108 @@
+import { createRequire } from 'node:module';
+import { operations } from '../operations/index.ts';
+import type { Operation } from '../operations/operation.ts';
+import { DECISION_FIELDS } from './decide.ts';
+import { FAILURES } from './errors.ts';
+
+const TEXT = { type: 'string' };
+const PAGED = ['limit', 'cursor'];
+const EVENTS = ['sinceSequence', 'includeLogs'];
+const QUERY: Record<string, object> = {
+  limit: { type: 'integer', minimum: 1, description: 'A page holds 1000 items at most.' },
+  cursor: { ...TEXT, description: 'The nextCursor of the page before.' },
+  stepKey: TEXT,
+  sinceSequence: { type: 'integer', minimum: 0 },
+  includeLogs: { type: 'boolean', default: true },
+};
+
+interface Route {
+  summary: string;
+  query?: string[];
+  /** With it, the route is a POST. */
+  body?: object;
+  gives?: string;
+  security?: [];
+  description?: string;
+  operationId?: string;
+}
+
+const decision = closed(Object.fromEntries(DECISION_FIELDS.map((field) => [field, TEXT])));
+
+const ROUTES: Record<string, Route> = {
+  '/health': { summary: 'Whether the server is up.', security: [] },
+  '/openapi.json': { summary: 'This document.' },
+  '/session': { summary: 'The server, the caller, and the run that it is attached to.' },
+  '/runs': { summary: 'The runs, newest first.', query: PAGED },
+  '/runs/{runId}': { summary: 'A run, with its first 1000 steps.' },
+  '/runs/{runId}/steps': { summary: 'The steps of a run.', query: PAGED },
+  '/runs/{runId}/steps/{stepKey}': { summary: 'One step in full.' },
+  '/runs/{runId}/logs': { summary: 'What the steps printed.', query: ['stepKey', ...PAGED] },
+  '/runs/{runId}/events': {
+    summary: 'Events as they happen. Honours Last-Event-ID.',
+    query: EVENTS,
+    gives: 'text/event-stream',
+  },
+  '/runs/{runId}/events/list': { summary: 'A page of events.', query: [...EVENTS, 'limit'] },
+  '/runs/{runId}/approve': { summary: 'Say yes to an open wait.', body: decision },
+  '/runs/{runId}/reject': { summary: 'Say no to an open wait.', body: decision },
+  '/runs/{runId}/resume': { summary: 'End a wait for something outside.', body: decision },
+  '/runs/{runId}/cancel': { summary: 'End a run for good.', body: decision },
+  '/hooks/{name}': { summary: "An event for a routine, admitted by that routine's signature.", body: {}, security: [] },
+};
+
+export function openApi() {
+  const offered = Object.entries<Operation>(operations).filter(([, { needs }]) => needs);
+  const routes = offered.map(([name, { summary, needs, fields, required }]): [string, Route] => [
+    `/operations/${name}`,
+    {
+      operationId: name,
+      summary,
+      description: `Needs the right to ${needs}.`,
+      query: needs === 'read' ? PAGED : [],
+      body: { ...closed(fields), required },
+    },
+  ]);
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Cairn', version: createRequire(import.meta.url)('cairnflow/package.json').version },
+    security: [{ token: [] }],
+    paths: Object.fromEntries(
+      [...Object.entries(ROUTES), ...routes].map(([path, route]) => [path, describe(path, route)]),
+    ),
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: {
+        Error: {
+          type: 'object',
+          required: ['error', 'code', 'message'],
+          properties: { error: { enum: Object.values(FAILURES) }, code: TEXT, message: TEXT, hint: TEXT, place: TEXT },
+        },
+      },
+    },
+  };
+}
+
+function describe(path: string, { query = [], body, gives = 'application/json', ...rest }: Route) {
+  const json = (schema: object) => ({ content: { 'application/json': { schema } } });
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: 'path',
+    required: true,
+    schema: TEXT,
+  }));
+  return {
+    [body ? 'post' : 'get']: {
+      ...rest,
+      parameters: [...inPath, ...query.map((name) => ({ name, in: 'query', schema: QUERY[name] }))],
+      requestBody: body && json(body),
+      responses: {
+        200: { description: 'The result.', content: { [gives]: {} } },
+        default: { description: 'A refusal or a failure.', ...json({ $ref: '#/components/schemas/Error' }) },
+      },
+    },
+  };
+}
+
+function closed(properties: object) {
+  return { type: 'object', properties, additionalProperties: false };
+}
