@@ -46,7 +46,10 @@ export async function planJob(
       options: givenOptions(options, context),
     },
     context,
-  );
+  ).catch((error: CairnError) => {
+    // A prompt's file is Cairn's own, and no place to send a person to.
+    throw prompt === undefined ? error : Object.assign(error, { place: undefined });
+  });
   const { file, ...kept } = plan.options;
   const checked = fromJsonText(plan.inputJson);
   for (const later of Object.keys(event?.paths ?? {})) Reflect.deleteProperty(checked as object, later);
