@@ -26,6 +26,9 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
   if (input.autoConfirmAll || Object(input.confirm).length > 0) demand(remote, 'approve', 'Passing gates by flag');
   if (input.output !== undefined)
     throw forbidden('A remote caller cannot have a file written.', 'Leave out `output`: the result has the text.');
+  // The caller could then sign events that give any input, and no guard would see it.
+  if (Object(input.map).length > 0)
+    throw forbidden('A remote caller cannot map events to inputs.', 'Create this routine in a terminal.');
 
   refusePrograms([input.agent, input.using, input.input, ...((input.arguments ?? []) as string[]).map(valueOfWord)]);
   for (const path of [input.sandbox, input.profile, input.path, input.file]) checkPath(path, store);

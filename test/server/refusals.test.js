@@ -80,6 +80,7 @@ test('a remote caller is held to the project and to its rights', async () => {
     ['boardWrite', { kind: 'artifact', path: 'link.yaml' }],
     ['approve', { run: 'held' }],
     ['tokenCreate', { name: 'more', can: ['approve'] }],
+    ['routineCreate', { workflow: 'release-cut', map: ['check=text'] }],
     ['init', {}],
     ['gc', {}],
   ];
