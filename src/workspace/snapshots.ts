@@ -17,6 +17,7 @@ export class Snapshots {
   #tree: string | null = null;
   #nested: string[] | undefined;
   #last: Promise<unknown> = Promise.resolve();
+  #nextHead: Promise<string> | undefined;
   #next: Promise<string | null> | undefined;
 
   constructor(setup: SnapshotSetup) {
@@ -30,7 +31,12 @@ export class Snapshots {
 
   /** The same, as `head:tree`. Before the first commit the head is empty. */
   async state(): Promise<string | null> {
-    const [tree, head] = await Promise.all([this.take(), this.#head().catch(() => '')]);
+    // The steps of a fan-out ask together, and one git process answers them all.
+    this.#nextHead ??= Promise.resolve().then(() => {
+      this.#nextHead = undefined;
+      return this.#head().catch(() => '');
+    });
+    const [tree, head] = await Promise.all([this.take(), this.#nextHead]);
     return tree && `${head}:${tree}`;
   }
 

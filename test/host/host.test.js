@@ -64,6 +64,7 @@ test('claims keep to the limit, run out, and go stale once another has the step'
 
   await cairn.result('r', { step: 't1', error: 'No access' });
   expect(await hand('t2', 'c', { wait: true })).toMatchObject({ status: 'partial', output: ['a', null, 'c'] });
+  expect(JSON.stringify(await cairn.audit('r'))).not.toContain('person');
 });
 
 test('a result that fails its schema, evidence or artifacts is refused, and can be mended', async () => {

@@ -23,7 +23,8 @@ export function incidentsOf({ incidents, history }: RunRecord): AuditEntry[] {
 
 function factsOf(event: RunRecord['incidents'][number]['event'], step: StepRecord): Facts | undefined {
   if (event.type === 'wait.settled') {
-    const holds = step.wait?.decision === event.decision && step.wait.topic === undefined;
+    // What a host hands in is an answer, and no person's decision.
+    const holds = step.wait?.decision === event.decision && step.wait.topic === undefined && step.wait.kind !== 'host';
     return holds ? decided(step, event.decision) : undefined;
   }
   if (event.type === 'attempt.noted') {
