@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readFileSync, symlinkSync } from 'node:fs';
-import { get } from 'node:http';
+import { get, request } from 'node:http';
+import { json as readJson } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { GATED, served } from './support.js';
 
@@ -25,7 +27,13 @@ test('bad tokens, sites and bodies get clear refusals that change nothing', asyn
     expect(await approve({}, { headers: { Origin } })).toBe(FORBIDDEN);
   for (const body of ['{', '[]', 'null', { note: 1 }, { step: 'review' }])
     expect(await approve(body)).toBe('400 invalid_body BAD_USAGE');
-  expect(await approve({ note: 'x'.repeat(11 * 2 ** 20) })).toBe('413 too_large BODY_TOO_LARGE');
+  // Only announced, since sending it would race with the server's hanging up.
+  const headers = { Authorization: `Bearer ${reader}`, 'Content-Length': 11 * 2 ** 20 };
+  const huge = request(`${url}/runs/r/approve`, { method: 'POST', headers, agent: false }).on('error', () => {});
+  huge.flushHeaders();
+  const [tooLarge] = await once(huge, 'response');
+  expect(refusal({ status: tooLarge.statusCode, json: await readJson(tooLarge) })).toBe('413 too_large BODY_TOO_LARGE');
+  huge.destroy();
   expect(await approve({ stepKey: 'hello' })).toBe('409 conflict NO_WAIT');
   expect(await approve({ hash: 'other' })).toBe('409 conflict STALE_DECISION');
   expect(refusal(await api('/runs/r/resume', {}))).toBe('409 conflict NO_WAIT');
