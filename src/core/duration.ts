@@ -1,5 +1,8 @@
-import parse from 'parse-duration';
 import { CairnError, describeValue } from './errors.ts';
+import { onDemand } from './library.ts';
+
+const parser = onDemand<typeof import('parse-duration')>('parse-duration');
+const parse = (text: string) => parser().default(text);
 
 /** Milliseconds, or a text such as `30s`, `10m` or `1h 30m`. */
 export type Duration = number | string;

@@ -27,8 +27,14 @@ export function canonical(value: unknown, normalize: (text: string) => string = 
     );
   }
 
+  if (Array.isArray(value)) {
+    // Every step comes through here, and a loop makes less garbage than `map` and `join`.
+    let items = '';
+    for (let index = 0; index < value.length; index++)
+      items += (index > 0 ? ',' : '') + canonical(value[index], normalize, depth + 1);
+    return `[${items}]`;
+  }
   const inner = (item: unknown) => canonical(item, normalize, depth + 1);
-  if (Array.isArray(value)) return `[${value.map(inner).join()}]`;
   if (value instanceof Map || value instanceof Set) return `entries ${inner([...value])}`;
   if (value instanceof RegExp || value instanceof Error) return `object ${inner(String(value))}`;
   if (ArrayBuffer.isView(value)) return digest(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));

@@ -47,8 +47,10 @@ function findFlaw(value: unknown, exact: boolean, depth: number): { path: string
     if (!exact && 'toJSON' in value) return undefined;
     if (exact || Symbol.toStringTag in value) return flaw(`a ${value.constructor.name}`);
   }
-  for (const [key, item] of isArray ? value.entries() : Object.entries(value)) {
-    const inner = findFlaw(item, exact, depth + 1);
+  const keys = isArray ? undefined : Object.keys(value);
+  for (let index = 0; index < (keys ?? (value as unknown[])).length; index++) {
+    const key = keys?.[index] ?? index;
+    const inner = findFlaw(Reflect.get(value, key), exact, depth + 1);
     if (inner) return { path: (isArray ? `[${key}]` : `.${key}`) + inner.path, what: inner.what };
   }
   return undefined;

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isFromOutside } from '../core/events.ts';
 import { HEARTBEAT_MS } from '../journal/owner.ts';
 import type { Ending, Pass } from './pass.ts';
 import type { Watch } from './wait.ts';
@@ -39,14 +38,13 @@ export class Monitor {
   /** Takes in what other processes have journaled, and tells whether there was anything. */
   readDecisions(): boolean {
     const { journal, run, history } = this.#pass;
-    let found = false;
-    for (const event of journal.events(run, this.#seenSeq)) {
-      this.#seenSeq = event.seq;
-      if (!isFromOutside(event) || ('key' in event && history.step(event.key).wait?.decision)) continue;
-      this.#pass.apply(event);
-      found = true;
-    }
-    return found;
+    const upTo = journal.lastSeq(run);
+    const news = journal
+      .outsideEvents(run, this.#seenSeq)
+      .filter((event) => event.seq <= upTo && !('key' in event && history.step(event.key).wait?.decision));
+    this.#seenSeq = upTo;
+    for (const event of news) this.#pass.apply(event);
+    return news.length > 0;
   }
 
   /** Whether a wait for which the pass ended is over already. */

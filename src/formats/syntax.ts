@@ -1,6 +1,8 @@
-import { createRequire } from 'node:module';
 import { type AnyNode, type Expression, type ObjectExpression, parse, type Program } from 'acorn';
 import { CairnError } from '../core/errors.ts';
+import { onDemand } from '../core/library.ts';
+
+const sucrase = onDemand<typeof import('sucrase')>('sucrase');
 
 export interface ParsedFile {
   file: string;
@@ -86,8 +88,7 @@ export function fieldsOf({ properties }: ObjectExpression): { fields: Record<str
 }
 
 function stripTypes(text: string): string {
-  const { transform }: typeof import('sucrase') = createRequire(import.meta.url)('sucrase');
-  return transform(text, { transforms: ['typescript'], disableESTransforms: true }).code;
+  return sucrase().transform(text, { transforms: ['typescript'], disableESTransforms: true }).code;
 }
 
 function quoteLine(text: string, line: number, column: number): string {

@@ -1,8 +1,3 @@
-import { createRequire } from 'node:module';
+import { onDemand } from '../core/library.ts';
 
-let library: typeof import('js-yaml') | undefined;
-
-/** Loaded on first use, so that finding or running a script does not pay for it. */
-export function yaml(): typeof import('js-yaml') {
-  return (library ??= createRequire(import.meta.url)('js-yaml'));
-}
+export const yaml = onDemand<typeof import('js-yaml')>('js-yaml');

@@ -107,6 +107,11 @@ export class Database {
     }
   }
 
+  /** Large commits make the log grow whatever its limit, and copying it out after each would double their time. */
+  allowLongLog(): void {
+    this.get('PRAGMA wal_autocheckpoint = 8000');
+  }
+
   /** Gives the space of deleted rows back to the disk. */
   shrink(): Promise<void> {
     return this.transaction(() => this.#sqlite.exec('PRAGMA incremental_vacuum'));

@@ -3,6 +3,8 @@ import type { RunEvent, StoredEvent } from '../core/events.ts';
 import type { Journal, Run } from './journal.ts';
 import type { Owner } from './owner.ts';
 
+const LARGE_BATCH = 200;
+
 interface Batch {
   entries: { event: RunEvent; value: string | undefined }[];
   committed: Promise<void>;
@@ -86,6 +88,7 @@ export class Writer {
 
   #store(): StoredEvent[] {
     const at = Date.now();
+    if (this.#open && this.#open.entries.length > LARGE_BATCH) this.#journal.database.allowLongLog();
     return this.#take().map(({ event, value }) => this.#journal.append(this.#run, event, value, at));
   }
 

@@ -1,5 +1,6 @@
 import type { BoardQuery, Entry, EntryChanges, NewEntry } from '../core/board.ts';
 import type { StepRecord } from '../core/history.ts';
+import { digest } from '../core/key.ts';
 import { Branch } from '../engine/branch.ts';
 import type { Changes, Effect, StepOptions } from '../engine/effect.ts';
 import { checkOptions, STEP_OPTIONS } from '../engine/options.ts';
@@ -12,6 +13,8 @@ import { performWait, WAIT_OPTIONS, type WaitOptions } from './waiting.ts';
 export const boardOf = perPass(() => ({
   /** The keys of the writes and updates whose result the workflow has been handed. */
   written: new Set<string>(),
+  /** Tells one set of those from another, in any order. */
+  sum: 0,
   /** The last pass in which one of those began. */
   newestPass: 0,
   /** Set by whoever drives the run. */
@@ -93,6 +96,7 @@ function change(
     run: (task) => run(task, source),
     onHandBack({ key, bornPass }) {
       state.written.add(key);
+      state.sum = (state.sum + Number.parseInt(digest(key).slice(0, 12), 16)) % 2 ** 48;
       state.newestPass = Math.max(state.newestPass, bornPass);
     },
     read(entry, { key, bornPass }) {
@@ -110,12 +114,11 @@ function change(
 }
 
 function looking(pass: Pass, verb: string, query: BoardQuery) {
-  const { written, newestPass } = boardOf(pass);
-  const writes = written.size;
+  const { sum: writes, newestPass } = boardOf(pass);
   return {
     ...describe(pass, verb, [query]),
     writes,
-    // The count, which the step keeps as its checkpoint, shows a write that is no longer made.
+    // The sum, which the step keeps as its checkpoint, shows a write that is no longer made, or is made again.
     isStale: ({ results, source }: Changes, { seenPass, checkpoint }: StepRecord) =>
       newestPass > seenPass || ((results || source) && checkpoint !== writes),
   };
