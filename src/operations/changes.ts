@@ -63,7 +63,8 @@ export async function clearAway(found: Found, store: Store): Promise<string[]> {
     if (!existsSync(join(folder, name, '.git'))) continue;
     const checkout = new Checkout(repository, join(folder, name), join(runDir, 'scratch'));
     await checkout.reopen();
-    if (name !== FORK_FOLDER) await refs.keep(`${name}-left`, await checkout.capture(), 'Left in a worktree');
+    const left = (await checkout.captureSubmodules()) ?? (name !== FORK_FOLDER && (await checkout.capture()));
+    if (left) await refs.keep(`${name}-left`, left, 'Left in a worktree');
     await checkout.remove();
   }
 

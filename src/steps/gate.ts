@@ -27,6 +27,8 @@ export type Approval = Omit<Decision, 'choice' | 'value'>;
 export interface GateRules {
   /** Further names by which `--confirm` covers it. */
   aliases?: readonly string[];
+  /** Shown in place of the label, and no part of the key: a fork names its own branch, and keeps an earlier yes. */
+  title?: string;
   /** No flag can pass it. */
   manual?: boolean;
 }
@@ -66,9 +68,10 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
   // There the engine knows the files' state, and asks again when it is another.
   const isInWorktree = paths.length > 0 && workspace.state !== undefined;
   const simulated = isRehearsal(pass);
+  const { title = label } = rules;
   const request = {
     kind: 'gate',
-    label,
+    label: title,
     proposal,
     choices: ['approve', 'reject'],
     preset: presetFor(pass, label, rules),
@@ -83,7 +86,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
         simulated,
         change && [change.base, change.commit],
       ],
-      title: label,
+      title,
       options: waitOptions,
       simulated,
       files: isInWorktree ? { workspace, readOnly: false } : undefined,
@@ -135,9 +138,9 @@ async function decide(task: Task, request: WaitRequest & { label: string }, path
 function presetFor(
   { history: { options }, project }: Pass,
   label: string,
-  { aliases = [], manual }: GateRules,
+  { aliases = [], title = label, manual }: GateRules,
 ): WaitRequest['preset'] {
-  const isListed = [label, ...aliases].some((name) => options.confirm?.includes(name));
+  const isListed = [label, title, ...aliases].some((name) => options.confirm?.includes(name));
   if (manual || !(isListed || options.autoConfirmAll)) return undefined;
   return {
     choice: 'approve',

@@ -33,12 +33,18 @@ export class Checkout {
     return toState(head, tree!);
   }
 
+  /** For a last look: if a submodule has a file written after `since`, a state that holds its files as plain ones. */
+  async captureSubmodules(since = 0): Promise<State | undefined> {
+    const isEdited = existsSync(join(this.dir, '.gitmodules')) && (await this.#files().takeInSubmodules(since));
+    return isEdited ? this.capture() : undefined;
+  }
+
   /** Its own commits are in place, and the rest of its work is uncommitted, as it was. */
   async restore(state: State): Promise<void> {
     const { head, tree } = partsOf(state);
-    await this.#files().restore(tree);
     await this.#git(['update-ref', '--no-deref', 'HEAD', head], true);
     await this.#git(['reset', '--quiet', '--mixed'], true);
+    await this.#files().restore(tree);
   }
 
   /** Makes it anew as a worktree on a detached HEAD, which needs no branch and no entry in the git config. */
@@ -100,7 +106,13 @@ export class Checkout {
   }
 
   #files(): Snapshots {
-    return (this.#snapshots ??= new Snapshots({ dir: this.dir, env: this.#env(), scratchDir: this.#scratchDir }));
+    const isTemporary = this.dir !== this.#repository.top;
+    return (this.#snapshots ??= new Snapshots({
+      dir: this.dir,
+      env: this.#env(),
+      scratchDir: this.#scratchDir,
+      isTemporary,
+    }));
   }
 
   #git(args: string[], locks = false): Promise<string> {

@@ -1,4 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { CairnError, hasCode } from '../core/errors.ts';
+import { withLock } from './lock.ts';
 import type { Repository } from './repository.ts';
 
 export interface Patch {
@@ -57,6 +61,8 @@ export async function withConflictMarkers(repository: Repository, tree: string, 
 
 /** The folder in which `branch` is checked out, if it is. */
 export async function checkoutOf(repository: Repository, branch: string): Promise<string | undefined> {
+  // The list has the wrong folder for a checkout whose git folder lies elsewhere.
+  if ((await repository.read(['branch', '--show-current'])) === branch) return repository.top;
   const listing = await repository.read(['worktree', 'list', '--porcelain', '-z'], { locks: true });
   const entry = listing.split('\0\0').find((fields) => fields.split('\0').includes(`branch refs/heads/${branch}`));
   return entry?.split('\0')[0]!.slice('worktree '.length);
@@ -82,9 +88,18 @@ export async function uncommittedAmong(repository: Repository, cwd: string, path
 
 /** Moves a branch forward, with the files of its checkout. Gives `false` if it no longer stands at `from`. */
 export async function advance(repository: Repository, branch: string, from: string, to: string): Promise<boolean> {
+  const gitDir = resolve(repository.top, await repository.read(['rev-parse', '--git-common-dir']));
+  // Git writes the files before it claims the branch, so the loser of a race would leave its own in the checkout.
+  return withLock(join(gitDir, 'cairn-landing'), async () => {
+    if (isBeingRebased(gitDir, branch)) throw unfinished(`A rebase of ${branch}`);
+    return move(repository, branch, from, to);
+  });
+}
+
+async function move(repository: Repository, branch: string, from: string, to: string): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const cwd = await checkoutOf(repository, branch);
-  if ((await repository.resolve(ref)) !== from) return false;
+  const [cwd, head] = await Promise.all([checkoutOf(repository, branch), repository.resolve(ref)]);
+  if (head !== from) return false;
   // Git itself refuses to overwrite uncommitted, untracked or ignored files.
   const fastForward = [
     'merge',
@@ -104,17 +119,30 @@ export async function advance(repository: Repository, branch: string, from: stri
   } catch (error) {
     if (!hasCode(error, 'GIT_FAILED')) throw error;
     if ((await repository.resolve(ref)) !== from) return false;
-    const paths = [...String((error as CairnError).details?.stderr).matchAll(/^\t(.+)$/gm)].map(([, path]) => path!);
+    const said = String((error as CairnError).details?.stderr);
+    if (/unmerged files|not concluded your/.test(said)) throw unfinished(`A merge in ${cwd}`);
+    const paths = [...said.matchAll(/^\t(.+)$/gm)].map(([, path]) => path!);
     throw paths.length > 0 ? inTheWay(paths) : error;
   }
 }
 
-export function inTheWay(paths: string[]): CairnError {
+/** Such a branch is checked out nowhere, and `git rebase --abort` would drop whatever had landed on it. */
+function isBeingRebased(gitDir: string, branch: string): boolean {
+  return globSync(['rebase-*/head-name', 'worktrees/*/rebase-*/head-name'], { cwd: gitDir, absolute: true }).some(
+    (file) => readFileSync(file, 'utf8').trim() === `refs/heads/${branch}`,
+  );
+}
+
+function unfinished(what: string): CairnError {
+  return new CairnError('WORK_IN_THE_WAY', `${what} is in progress, and was left as it is.`, {
+    hint: 'Finish or abort it, then resume the run.',
+  });
+}
+
+export function inTheWay(paths: string[], hint = 'Commit it or put it aside, then resume the run.'): CairnError {
   return new CairnError(
     'WORK_IN_THE_WAY',
     `Uncommitted work in ${paths.slice(0, 10).join(', ')} is in the way, and was left as it is.`,
-    {
-      hint: 'Commit it or put it aside, then resume the run.',
-    },
+    { hint },
   );
 }

@@ -59,6 +59,12 @@ export class Repository {
     );
   }
 
+  async isInIgnoredFolder(): Promise<boolean> {
+    if (this.prefix === '') return false;
+    const args = ['check-ignore', '--quiet', `./${this.prefix.slice(0, -1)}`];
+    return (await this.run(args, { accept: [0, 1] })).exitCode === 0;
+  }
+
   async changedPaths(from: string, to: string): Promise<string[]> {
     return (await this.read(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]))
       .split('\0')

@@ -1,6 +1,7 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, fstatSync, readlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, fstatSync, readlinkSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { git, type GitOptions, withoutLocation } from './git.ts';
+import { editedSubmodules, embeddedRepositories, nestedRepositories, openUp } from './nested.ts';
 
 export interface SnapshotSetup {
   dir: string;
@@ -8,6 +9,8 @@ export interface SnapshotSetup {
   /** Keeps the snapshots out of the user's repository. Without it they go there, and commits can be made of them. */
   objectDir?: string;
   scratchDir: string;
+  /** The folder will be removed, so what a snapshot leaves out of it is lost. */
+  isTemporary?: boolean;
 }
 
 /** Takes the git tree of a folder as it stands, untracked files included, without touching the user's index. */
@@ -16,6 +19,8 @@ export class Snapshots {
   #repository: Promise<GitOptions | undefined> | undefined;
   #tree: string | null = null;
   #nested: string[] | undefined;
+  #userIndex = '';
+  #copied: string | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #next: Promise<string | null> | undefined;
 
@@ -51,6 +56,16 @@ export class Snapshots {
     this.#nested = undefined;
   }
 
+  /** From now on, takes the submodules with a file written after `since` as plain folders. Says if there are any. */
+  async takeInSubmodules(since: number): Promise<boolean> {
+    await this.takeOrThrow();
+    const repository = (await this.#repository)!;
+    const edited = await editedSubmodules(repository, since);
+    if (edited.length > 0) await openUp(repository, edited);
+    this.#nested = undefined;
+    return edited.length > 0;
+  }
+
   async changedSince(state: string): Promise<string[]> {
     const tree = state.split(':').at(-1)!;
     const now = await this.take();
@@ -65,21 +80,39 @@ export class Snapshots {
     return repository ? (await git(['rev-parse', '--verify', 'HEAD'], repository)).stdout : '';
   }
 
-  async #write(): Promise<string | null> {
+  async #write(opened: string[] = []): Promise<string | null> {
     const repository = await (this.#repository ??= this.#find());
     if (!repository) return null;
+    const { isTemporary } = this.#setup;
+    if (isTemporary || this.#copied === undefined) this.#copyIndex(repository);
     const settings = ['-c', 'core.safecrlf=false', '-c', 'core.splitIndex=false', '-c', 'core.looseCompression=1'];
     // Inside a nested repository `git add` runs `git status`, under a config that a confined step may have written.
     const nested = (this.#nested ??= await nestedRepositories(repository));
     const excluded = [...nested, ...ownLogs(repository.cwd)].map((path) => `:(exclude,literal)${path}`);
-    const add = [...settings, 'add', '--all', '--verbose', '--ignore-errors', '--', '.', ...excluded];
+    const flags = ['--all', '--verbose', '--ignore-errors', ...(isTemporary ? ['--sparse'] : [])];
+    const add = [...settings, 'add', ...flags, '--', '.', ...excluded];
     this.#nested = undefined;
-    const { stdout: added } = await git(add, { ...repository, accept: [0, 1] });
+    const { stdout: added, exitCode } = await git(add, { ...repository, accept: [0, 1] });
+    const mayHoldMore = isTemporary && (exitCode === 1 || nested.length > 0 || /\/'$/m.test(added));
+    const more = mayHoldMore ? (await embeddedRepositories(repository)).filter((path) => !opened.includes(path)) : [];
+    if (more.length > 0) return openUp(repository, more).then(() => this.#write([...opened, ...more]));
     if (added === '') this.#nested = nested;
     if (nested.length > 0)
       await git(['update-index', '--remove', '--', ...nested], { ...repository, accept: [0, 128] });
     if (added !== '' || nested.length > 0 || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
     return this.#tree;
+  }
+
+  /**
+   * A copy spares hashing every file, and tells what `git add --force` and `git rm --cached` have done. Git needs its
+   * time to tell which entries it may trust.
+   */
+  #copyIndex({ env }: GitOptions): void {
+    const found = statSync(this.#userIndex, { throwIfNoEntry: false });
+    const stamp = `${found?.ino} ${found?.size} ${found?.ctimeMs}`;
+    if (stamp === this.#copied) return;
+    if (found) cpSync(this.#userIndex, env.GIT_INDEX_FILE!, { preserveTimestamps: true });
+    [this.#copied, this.#tree, this.#nested] = [stamp, null, undefined];
   }
 
   async #find(): Promise<GitOptions | undefined> {
@@ -94,21 +127,11 @@ export class Snapshots {
 
     for (const folder of [objectDir ?? scratchDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     const index = join(mkdtempSync(join(scratchDir, 'git-')), 'index');
-    // A copy spares hashing every file. Git needs its time to tell which entries it may trust.
-    if (existsSync(resolve(dir, userIndex))) cpSync(resolve(dir, userIndex), index, { preserveTimestamps: true });
+    this.#userIndex = resolve(dir, userIndex);
     const alternates = JSON.stringify(resolve(dir, userObjects));
     const objects = objectDir && { GIT_OBJECT_DIRECTORY: objectDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
     return { cwd: resolve(dir, up), env: { ...env, ...objects, GIT_INDEX_FILE: index } };
   }
-}
-
-async function nestedRepositories(repository: GitOptions): Promise<string[]> {
-  const { stdout } = await git(['ls-files', '--stage', '-z'], repository);
-  const paths = [...stdout.matchAll(/(?:^|\0)160000 [^\t]+\t([^\0]+)/g)].map(([, path]) => path!);
-  // Such a name could not be left out by a pathspec.
-  if (paths.some((path) => path.includes('\ufffd')))
-    throw new Error('A nested repository has a name that is not UTF-8.');
-  return paths;
 }
 
 /** With `cairn run ... > run.log`, Cairn's own progress would pass for the edits of whichever step is running. */

@@ -79,7 +79,7 @@ test.each([
 
 test('a case that lands a change leaves the branch alone', async () => {
   const flow =
-    "import { exec, land, worktree } from 'cairnflow'; export default async () => land(await worktree('a', () => exec`touch a`), { check: () => true });";
+    "import { exec, land, worktree } from 'cairnflow'; export default async () => land(await worktree('a', () => exec`touch a`), { check: () => exec`true` });";
   const suite = { workflow: 'flow.mjs', cases: [{ name: 'lands', checks: [{ path: 'verified', equals: true }] }] };
   const project = createProject({ 'flow.mjs': flow, 'evals/land.json': suite });
   expect((await project.cairn('eval', 'score', 'land')).stdout).toContain('| `default` | 100% |');

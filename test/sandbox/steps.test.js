@@ -109,3 +109,16 @@ test('cairn sandbox lists, shows and validates', async () => {
   expect(bad.stderr).toContain('network.mode must be none, allowlist or any');
   expect(missing.stderr).toContain('Did you mean "readonly"');
 });
+
+test.each([
+  { program: ['touch', 'made'], prompt: 'go', request: {} },
+  { tool: 'any', server: { command: 'touch', args: ['made'] } },
+])("a graph step that takes no sandbox is refused under the run's: %j", async (step) => {
+  const h = await createHarness({ files: { 'flow.json': { steps: [{ id: 'a', ...step }] } } });
+  const { error } = await h.sdk.run('flow.json', { sandbox: 'workspace-write' });
+  expect([error.code, error.hint, h.exists('made')]).toEqual([
+    'SANDBOX_REFUSED',
+    expect.stringContaining('--sandbox none'),
+    false,
+  ]);
+});

@@ -26,7 +26,7 @@ test.each([
   ['after', 'worktree remove'],
   ['after', '/changes/'],
   ['after', 'merge-tree'],
-  ['before', 'worktree list'],
+  ['before', '--git-common-dir'],
   ['before', '--ff-only'],
   ['after', '--ff-only'],
 ])('SIGKILL %s git %s loses and doubles nothing', async (when, pattern) => {

@@ -65,6 +65,17 @@ test('from inside a worktree, it lands on a branch of its own whatever the workf
   expect((await h.sdk.diff('f', { change: 'b' }))[0].landedAs).toBe(h.git('rev-parse', 'cairn/fork/f'));
 });
 
+test("a landing's gate names the fork's branch, and an earlier one is not asked again", async () => {
+  const h = await withEditor();
+  const flow = async () => {
+    for (const name of ['a', 'b'])
+      await land(await worktree(name, () => agent(`write ${name} x`)), { check: 'unverified', approve: true });
+  };
+  await h.run(flow);
+  await h.sdk.approve('r', { wait: true });
+  expect((await fork(h, 'write b x')).waits).toMatchObject([{ label: 'Land b on cairn/fork/f' }]);
+});
+
 test('an earlier yes and the board stand, and a once step waits even with other arguments', async () => {
   const h = await withEditor();
   h.answer = (turn, context) => h.edit(turn, context) + turn.agent;

@@ -49,6 +49,14 @@ test('the steps of a block share a worktree, read what is around them and send w
   ]);
 });
 
+test("--confirm passes a landing's gate by the step's id", async () => {
+  const h = await withGraph([
+    { id: 'edit', isolation: 'worktree', run: 'touch f' },
+    { id: 'merge', land: 'edit', check: { run: 'test -e f' }, confirm: true },
+  ]);
+  expect([(await h.start({ confirm: ['merge'] })).status, h.exists('f')]).toEqual(['succeeded', true]);
+});
+
 test('a skipped step lands nothing, and an answer is cached', async () => {
   const h = await withGraph([
     { id: 'read', agent: 'look', cache: { files: 'flow.json' } },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { approve, exec, land, parallel, pipeline, worktree } from '../../src/index.ts';
+import { agent, approve, exec, land, parallel, pipeline, worktree } from '../../src/index.ts';
 import { createHarness, range, withEditor } from '../support/harness.js';
 
 const sh = (script, options = {}) => exec(options)`sh -c ${script}`;
@@ -69,13 +69,32 @@ test.each([
   expect(error.message).toContain(error.details.ref);
 });
 
+test.each([
+  ['does not await its step', () => void exec`false`],
+  ['awaits only its first step', async () => void [await exec`true`, exec`false`]],
+  ['cannot have seen the files', () => true],
+])('a check that %s lands nothing, and is no case for a repair', async (_how, check) => {
+  const h = await createHarness();
+  const { error } = await h.run(async () => land(await change('a', 'touch a'), { check, repair: true }));
+  expect([error.code, subjects(h), h.turns]).toEqual(['INVALID_CHECK', [], []]);
+});
+
+test('a simulated check moves no branch, and a real agent is then asked', async () => {
+  const h = await createHarness();
+  const flow = async () => land(await change('a', 'touch a'), { check: () => agent('Is it right?') });
+  expect([(await h.run(flow, { mock: true })).output.verified, subjects(h)]).toEqual([false, []]);
+  const { output } = await h.run(flow, { agent: 'scripted' });
+  expect([output.verified, subjects(h), h.turns.length]).toEqual([true, ['a'], 1]);
+});
+
 test.each([false, true])(
   'two changes that pass alone and fail together do not both land (batch: %s)',
   async (batch) => {
     const h = await createHarness();
     const summary = await h.run(async () => {
       const changes = await parallel(['first', 'a', 'b'].map((name) => () => change(name, `touch ${name}`)));
-      return pipeline(changes, (made) => land(made, { batch, check: () => sh('! test -e a -a -e b') }));
+      const check = () => sh('! test -e a -a -e b');
+      return pipeline(changes, (made) => land(made, { batch, check }));
     });
     expect([summary.status, subjects(h)]).toEqual(['partial', ['first', 'a']]);
   },
@@ -88,11 +107,21 @@ test('a batch is checked as one, and bisected to find what fails or conflicts', 
   );
   const summary = await h.run(async () => {
     const changes = await parallel(scripts.map((script, n) => () => change(`c${n}`, script)));
-    return pipeline(changes, (made) => land(made, { batch: true, check: counted(h, 'test ! -e bad') }));
+    const check = counted(h, 'test ! -e bad');
+    return pipeline(changes, (made) => land(made, { batch: true, check }));
   });
   expect(summary.failures.map(({ error }) => error.code).sort()).toEqual(['CHECK_FAILED', 'CONFLICT']);
   expect([subjects(h).length, h.exists('bad'), h.read('same')]).toEqual([15, false, '9\n']);
   expect(checks(h)).toBeLessThanOrEqual(10);
+});
+
+test("in a batch, no change lands on the strength of another's check", async () => {
+  const h = await createHarness();
+  await h.run(async () => {
+    const changes = await parallel(['a', 'b', 'c'].map((name) => () => change(name, `touch ${name}`)));
+    return pipeline(changes, (made) => land(made, { batch: true, check: () => exec`test ${made.name} != c` }));
+  });
+  expect([subjects(h), h.notices()]).toEqual([['a', 'b'], [expect.stringContaining('share one `check`')]]);
 });
 
 describe('on resume', () => {
@@ -161,6 +190,16 @@ describe("the user's uncommitted work", () => {
     const status = h.git('status', '--porcelain');
     await h.run(async () => land(await change('a', 'touch a'), { check: () => sh('test ! -e untracked') }));
     expect([h.git('show', '--name-only', '--format='), h.git('status', '--porcelain')]).toEqual(['a', status]);
+  });
+
+  test('does not land through a repair after it was put aside', async () => {
+    const h = await withEditor();
+    h.answer = (_turn, context) => h.edit({ prompt: 'append draft kept' }, context);
+    h.write('draft', 'mine\n');
+    const flow = async () => land(await change('a', 'echo theirs >> draft'), { check: noBad, repair: true });
+    await h.run(flow);
+    h.git('stash', '--include-untracked');
+    expect([(await h.run(flow)).error?.hint, subjects(h)]).toEqual([expect.stringContaining('builds on'), []]);
   });
 
   test.each([

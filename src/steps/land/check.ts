@@ -1,8 +1,8 @@
-import { blamedSteps, CairnError, describeValue, toErrorData } from '../../core/errors.ts';
+import { blamedSteps, CairnError, describeValue, hasCode, toErrorData } from '../../core/errors.ts';
 import type { StepRecord } from '../../core/history.ts';
 import { fromJsonText } from '../../core/result.ts';
 import { excerpt } from '../../core/text.ts';
-import type { Branch } from '../../engine/branch.ts';
+import { Branch } from '../../engine/branch.ts';
 import type { Pass } from '../../engine/pass.ts';
 import { partsOf } from '../../workspace/checkout.ts';
 import { discard, newWorktree, type Start, workIn } from '../worktree/run.ts';
@@ -12,7 +12,7 @@ const OUTPUT_SHOWN = 4_000;
 
 export type Verdict =
   /** `title` names the steps of the check, and `report` has what they said. */
-  | { passed: true; title: string; report: string }
+  | { passed: true; title: string; report: string; simulated: boolean }
   /** Its `stepKey` and `cause` lead to the steps that a resume should try again. */
   | { passed: false; error: CairnError };
 
@@ -25,23 +25,35 @@ export function runCheck(outer: Branch, start: Start, check: Check): Promise<Ver
     const dropped: unknown[] = [];
     branch.setting = { ...branch.setting, onDropped: (error) => dropped.push(error) };
     try {
-      const value = await workIn(branch, worktree, check);
+      const value = await workIn(branch, worktree, async (merged) => {
+        const given = await check(merged);
+        if (Branch.current('land()').isAwaiting) throw unsound('returned before its steps had ended');
+        return given;
+      });
       // A part of the check that died and became `null` has passed nothing.
       if (dropped.length > 0) throw new AggregateError(dropped, toErrorData(dropped[0]).message);
       const complaint = complaintIn(value);
       if (complaint) throw new Error(complaint);
-      const title = excerpt(
-        [...new Set(worktree.steps.map(({ info }) => info.label))].join('; ') || String(check),
-        200,
-      );
-      return { passed: true, title, report: worktree.steps.map((step) => reportOn(pass, step)).join('\n\n') || title };
+      const { steps, isExposed } = worktree;
+      if (steps.length === 0 && !isExposed) throw unsound('never looked at the merged files');
+      const title = excerpt([...new Set(steps.map(({ info }) => info.label))].join('; ') || String(check), 200);
+      const report = steps.map((step) => reportOn(pass, step)).join('\n\n') || title;
+      return { passed: true, title, report, simulated: steps.some(({ info }) => info.simulated) };
     } catch (cause) {
+      // The fault is the workflow's, and no repair of the change would mend it.
+      if (hasCode(cause, 'INVALID_CHECK')) throw cause;
       // A check that says no by its value has no step to blame, and its last one is the one to ask again.
       const stepKey = blamedSteps(cause).length > 0 ? undefined : worktree.steps.at(-1)?.key;
       return { passed: false, error: new CairnError('CHECK_FAILED', toErrorData(cause).message, { cause, stepKey }) };
     } finally {
       await discard(pass, worktree);
     }
+  });
+}
+
+function unsound(fault: string): CairnError {
+  return new CairnError('INVALID_CHECK', `Nothing landed, because the check ${fault}.`, {
+    hint: 'Return or await its steps, as in `check: () => exec`npm test``. Your own code finds the files by `({ path }) => ...`.',
   });
 }
 

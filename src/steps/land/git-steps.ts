@@ -82,13 +82,15 @@ export function moveStep(
   into: string,
   head: string,
   landing: { parcel: Parcel; tree: string }[],
-  check: string | undefined,
+  verdict: { title: string; simulated: boolean } | undefined,
 ) {
   const { pass } = branch;
+  const { title: check, simulated } = verdict ?? {};
   const parcels = landing.map(({ parcel }) => parcel);
   return perform<string[] | null>(branch, {
     kind: 'land',
-    identity: [into, head, landing.map(({ parcel, tree }) => [parcel.id, tree])],
+    identity: [into, head, landing.map(({ parcel, tree }) => [parcel.id, tree]), simulated],
+    simulated,
     title: `land ${namesOf(parcels)}`,
     request: { into, check },
     options: {},
@@ -115,7 +117,8 @@ export function moveStep(
           ),
         );
       }
-      if (pass.history.options.keepsBranches) return commits;
+      if (simulated) pass.notice(`The check of ${namesOf(parcels)} was simulated, so the branch stays where it is.`);
+      if (simulated || pass.history.options.keepsBranches) return commits;
       // If a crash came just after the move, this finds the branch moved, and the next merge finds the parcels there.
       return (await repository.inTurn(() => advance(repository, targetOf(pass, into), head, commits.at(-1)!)))
         ? commits
@@ -125,7 +128,7 @@ export function moveStep(
 }
 
 /** A fork is an experiment, and moves no branch but its own. */
-function targetOf({ history }: Pass, into: string): string {
+export function targetOf({ history }: Pass, into: string): string {
   return history.fork?.branch ?? into;
 }
 
@@ -165,7 +168,9 @@ async function builtOnUncommitted(
   if ((await repository.read(['log', '-1', '--format=%s', base])) !== UNCOMMITTED) return [];
   const then = new Set(await repository.changedPaths(`${base}^`, base));
   const still = await uncommittedAmong(repository, (await checkoutOf(repository, into)) ?? repository.top, paths);
-  return still.filter((path) => then.has(path));
+  // Work that was stashed or dropped is still in the conflict, though no longer in the checkout.
+  const committed = new Set(await repository.changedPaths(`${base}^`, `refs/heads/${into}`));
+  return paths.filter((path) => then.has(path) && (still.includes(path) || !committed.has(path)));
 }
 
 async function headOf(repository: Repository, branch: string): Promise<string> {

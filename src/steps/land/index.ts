@@ -16,7 +16,7 @@ export interface LandOptions {
   approve?: boolean;
   /** Send a conflict or a failed check to an agent, for `rounds` (2) at most. */
   repair?: boolean | (Omit<AgentOptions, 'schema'> & { rounds?: number });
-  /** Check it together with other changes that are ready and have the same check. That check must not depend on the change. */
+  /** Check it together with other changes that are ready and were given the very same `check` function. */
   batch?: boolean;
   into?: string;
   message?: string;
@@ -32,7 +32,12 @@ export interface Landed {
 const machineryOf = perPass((pass) => pass.holdFor(import('./landing.ts')));
 
 /** Merges a change onto its branch's head, checks that exact tree, and only then moves the branch. */
-export async function land(change: Change, options: LandOptions): Promise<Landed> {
+export function land(change: Change, options: LandOptions): Promise<Landed> {
+  return landAs([], change, options);
+}
+
+/** `--confirm` passes its gate by any of the `aliases`. */
+export async function landAs(aliases: readonly string[], change: Change, options: LandOptions): Promise<Landed> {
   const branch = Branch.current('land()');
   const isChange = [change?.commit, change?.base].every((id) => /^[\da-f]{40,64}$/.test(String(id)));
   expect(isChange, 'The first argument of land()', 'what worktree() gave', change);
@@ -57,5 +62,5 @@ export async function land(change: Change, options: LandOptions): Promise<Landed
   expect(typeof (options.message ?? '') === 'string', 'message', 'a text', options.message);
   const { rounds = 0 } = Object(options.repair);
   expect(Number.isInteger(rounds) && rounds >= 0, 'repair.rounds', 'a whole number', rounds);
-  return (await machineryOf(branch.pass)).landChange(branch, change, { ...options, into: into! });
+  return (await machineryOf(branch.pass)).landChange(branch, change, { ...options, into: into! }, aliases);
 }

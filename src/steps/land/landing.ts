@@ -5,7 +5,7 @@ import { askAgent } from '../agent/agent.ts';
 import { gate } from '../gate.ts';
 import type { Change } from '../worktree/index.ts';
 import { changeFrom } from '../worktree/run.ts';
-import type { Parcel } from './git-steps.ts';
+import { type Parcel, targetOf } from './git-steps.ts';
 import type { Landed, LandOptions } from './index.ts';
 import { enqueue, type Outcome, type Ticket } from './queue.ts';
 
@@ -17,7 +17,12 @@ type Refusal = Extract<Outcome, { kind: 'refused' }>;
  * Repairs and gates happen outside the queue, so that they hold up no other change. A yes therefore covers the change
  * and not the head: on a newer head the check runs again, and only a repair makes it another change.
  */
-export function landChange(outer: Branch, change: Change, options: LandOptions & { into: string }): Promise<Landed> {
+export function landChange(
+  outer: Branch,
+  change: Change,
+  options: LandOptions & { into: string },
+  aliases: readonly string[],
+): Promise<Landed> {
   const { into, check, batch, message = change.name } = options;
   const { rounds = DEFAULT_ROUNDS, ...repairer } = options.repair === true ? {} : options.repair || { rounds: 0 };
   const scope = outer.setting.scope.child(outer.pass.fingerprint(['land', change.name, into]));
@@ -40,10 +45,9 @@ export function landChange(outer: Branch, change: Change, options: LandOptions &
       if (outcome.kind === 'checked') {
         ({ proof } = outcome);
         const shown = { name: change.name, base: outcome.merged.head, commit: partsOf(outcome.merged.start.base).head };
-        await gate(`Land ${change.name} on ${into}`, {
-          change: shown,
-          proposal: { check: proof?.verdict.report ?? 'None: it would land unverified.' },
-        });
+        const proposal = { check: proof?.verdict.report ?? 'None: it would land unverified.' };
+        const title = `Land ${change.name} on ${targetOf(branch.pass, into)}`;
+        await gate(`Land ${change.name} on ${into}`, { change: shown, proposal }, { aliases, title });
         isApproved = true;
         continue;
       }

@@ -9,6 +9,9 @@ import type { Landed, LandOptions } from './index.ts';
 
 /** A branch that others move this often while a check runs is not one to land on. */
 const MAX_MERGES = 20;
+const BUILT_ON = 'The change builds on that work. Commit it, then resume the run.';
+const UNBATCHED =
+  'Changes form a batch only if they share one `check`. Define it once, outside the loop; in a graph, land a list.';
 
 type Passed = Extract<Verdict, { passed: true }>;
 
@@ -52,10 +55,12 @@ async function serve(into: string, queues: Map<string, Entry[]>): Promise<void> 
   const queue = queues.get(into)!;
   while (queue.length > 0) {
     const first = queue[0]!;
-    const joins = (entry: Entry) =>
-      entry === first || (isBatchable(first) && isBatchable(entry) && String(entry.check) === String(first.check));
-    const batch = queue.filter(joins);
-    queue.splice(0, queue.length, ...queue.filter((entry) => !joins(entry)));
+    const ready = isBatchable(first) ? queue.filter(isBatchable) : [first];
+    // Two functions of the same text can still test different things, such as each change's own package.
+    const batch = ready.filter(({ check }) => check === first.check);
+    if (batch.length === 1 && ready.length > 1) first.branch.pass.notice(UNBATCHED);
+    const joined = new Set(batch);
+    queue.splice(0, queue.length, ...queue.filter((entry) => !joined.has(entry)));
     // An entry that has its outcome takes no notice of this.
     await process(into, batch).catch((error: unknown) => batch.forEach((entry) => entry.reject(error)));
   }
@@ -90,10 +95,10 @@ async function process(into: string, batch: Entry[]): Promise<void> {
       return leader.resolve({ kind: 'checked', merged, proof: verdict && { on: merged.start.base, verdict } });
 
     const parcels = landing.map(({ entry, tree }) => ({ parcel: entry.parcel, tree }));
-    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, verdict?.title);
+    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, verdict);
     if (commits)
       return entries.forEach(({ resolve }, index) =>
-        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict !== undefined }),
+        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict?.simulated === false }),
       );
   }
   throw new CairnError('BRANCH_BUSY', `${into} moved during each of ${MAX_MERGES} checks.`, {
@@ -110,7 +115,7 @@ function sortOut(entries: Entry[], merged: Merged, into: string): { entry: Entry
     else if (part.outcome === 'present')
       entry.resolve({ kind: 'landed', commit: part.commit, verified: part.verified });
     else if (part.outcome === 'blocked')
-      entry.resolve({ kind: 'refused', error: retryFrom(merged, inTheWay(part.paths)) });
+      entry.resolve({ kind: 'refused', error: retryFrom(merged, inTheWay(part.paths, BUILT_ON)) });
     else {
       const error = new CairnError('CONFLICT', `It conflicts with ${into} in ${part.paths.slice(0, 10).join(', ')}.`);
       entry.resolve({ kind: 'refused', error: retryFrom(merged, error), start: part.start, conflicts: part.paths });

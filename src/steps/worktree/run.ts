@@ -1,3 +1,4 @@
+import { CairnError } from '../../core/errors.ts';
 import type { Branch } from '../../engine/branch.ts';
 import type { Workspace } from '../../engine/effect.ts';
 import type { Pass } from '../../engine/pass.ts';
@@ -114,6 +115,7 @@ function recordStart(branch: Branch, name: string): Promise<Start> {
     files: { workspace: parent, readOnly: true },
     async run(): Promise<Start> {
       const { repository, refs, capture, toCommit } = await homeOf(pass);
+      if (await repository.isInIgnoredFolder()) throw ignored(repository.prefix);
       const project = parent.parent ? undefined : await capture();
       const state = project ?? (await parent.snapshot())!;
       const [commit, checkedOut] = await Promise.all([toCommit(state), repository.read(['branch', '--show-current'])]);
@@ -122,6 +124,16 @@ function recordStart(branch: Branch, name: string): Promise<Start> {
       return { base, prefix: repository.prefix, branch: checkedOut || null, project };
     },
   });
+}
+
+function ignored(folder: string): CairnError {
+  return new CairnError(
+    'NO_REPOSITORY',
+    `Git ignores ${folder}, so a worktree would keep none of the work done there.`,
+    {
+      hint: 'Start the run in a folder that git tracks, or make this one a repository of its own.',
+    },
+  );
 }
 
 function recordChange(branch: Branch, worktree: Worktree, start: Start, name: string): Promise<Omit<Change, 'value'>> {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import type { StepRecord } from '../../core/history.ts';
@@ -18,6 +18,8 @@ const FRESH_MS = 200;
 /** Lies beside a worktree from the moment that it is whole. */
 interface Notes {
   isSetUp?: boolean;
+  /** When it was made or set up. A file that is newer is a step's work. */
+  readyAt?: number;
   /** The steps that have begun on the files as they now are. */
   working: string[];
   /** For each step that a crash cut off, the files as it left them. */
@@ -124,12 +126,14 @@ export class Worktree implements Workspace {
     if (isInUse || !this.hasFolder) return;
     const checkout = await this.#open();
     const isFresh = this.#lastSeen?.state === this.state && performance.now() - this.#lastSeen.at < FRESH_MS;
-    const left = expendable || isFresh ? this.state : await checkout.capture();
+    const left = expendable
+      ? this.state
+      : ((await checkout.captureSubmodules(this.#notes.readyAt)) ?? (isFresh ? this.state : await checkout.capture()));
     if (left !== this.state) {
       const { refs } = await homeOf(this.#pass);
       await refs.keep(`${this.name}-left`, left, 'Left in a worktree');
       this.#pass.notice(
-        `A worktree held edits that none of its steps made. They are on ${refs.change(`${this.name}-left`)}.`,
+        `A worktree held edits that are in a submodule, or that none of its steps made. They are on ${refs.change(`${this.name}-left`)}.`,
       );
     }
     rmSync(this.#notesFile, { force: true });
@@ -160,7 +164,7 @@ export class Worktree implements Workspace {
       });
     } else {
       await checkout.create(partsOf(this.#plan.base).head);
-      this.#write({ isSetUp: false, working: [], parked: {} });
+      this.#write({ isSetUp: false, readyAt: Date.now(), working: [], parked: {} });
       this.#grownFrom = this.#plan.base;
       this.#isUntouched = true;
     }
@@ -169,17 +173,20 @@ export class Worktree implements Workspace {
 
   async #catchUp(): Promise<void> {
     const checkout = await this.#open();
-    if (this.#grownFrom === this.state) return;
-    await checkout.restore(this.state);
-    this.#grownFrom = this.state;
-    this.#isUntouched = true;
+    if (this.#grownFrom !== this.state) {
+      await checkout.restore(this.state);
+      this.#grownFrom = this.state;
+      this.#isUntouched = true;
+    }
+    // Git has no empty folders, and a run can start in one.
+    mkdirSync(this.dir, { recursive: true });
   }
 
   async #setUp(task: Task, checkout: Checkout, command: string): Promise<void> {
     const before = await checkout.capture();
     await runSetup(task, command, this.dir);
     const after = await checkout.capture();
-    if (after === before) return this.#write({ isSetUp: true });
+    if (after === before) return this.#write({ isSetUp: true, readyAt: Date.now() });
     await checkout.restore(before);
     const paths = await (await homeOf(this.#pass)).repository.changedPaths(partsOf(before).tree, partsOf(after).tree);
     throw new CairnError(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CairnError, toErrorData } from '../../../core/errors.ts';
-import { land as landChange, type LandOptions } from '../../../steps/land/index.ts';
+import { landAs, type LandOptions } from '../../../steps/land/index.ts';
 import type { Change } from '../../../steps/worktree/index.ts';
 import { count, text } from '../fields.ts';
 import { kind } from '../kind.ts';
@@ -39,16 +39,16 @@ export const land = kind({
       repair: repair && { ...Object.fromEntries(defaults), ...(repair === true ? {} : repair) },
     };
   },
-  async run({ land: subject, message, ...rest }, { label, check, confirms }) {
+  async run({ land: subject, message, ...rest }, { label, aliases = [], check, confirms }) {
     const options: LandOptions = {
       ...rest,
       message: message === undefined ? undefined : asText(message),
-      // The queue tells checks apart by their text.
-      check: check ? Object.assign(check, { toString: () => label }) : 'unverified',
+      check: check ?? 'unverified',
       approve: confirms,
     };
     // A step that was skipped, or whose failure became null, has no change.
-    const landOne = async (change: unknown) => (change === null ? null : landChange(change as Change, options));
+    const landOne = async (change: unknown) =>
+      change === null ? null : landAs([label, ...aliases], change as Change, options);
     if (!Array.isArray(subject)) return { output: await landOne(subject) };
 
     const results = await Promise.allSettled(subject.map(landOne));
