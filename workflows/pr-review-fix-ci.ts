@@ -1,6 +1,6 @@
 // Reviews the branch that is checked out and explains its CI failures. With `--mode fix`, rival fixes are made in
 // worktrees and judged, and the best one lands after its check and a yes.
-import { agent, CairnError, exec, land, parallel, phase, workflow } from 'cairnflow';
+import { agent, CairnError, exec, isSimulated, land, parallel, phase, workflow } from 'cairnflow';
 import { bestOf, classifyFindings, DATA_RULE, fence, findings, mergeFindings } from 'cairnflow/patterns';
 import { type Finding, rankFindings, refute } from 'cairnflow/patterns';
 import { z } from 'zod';
@@ -190,6 +190,7 @@ async function fix(plan: string, faulty: string, { check, candidates }: Input): 
       },
     },
   );
+  if (isSimulated()) return '# Not fixed\n\nA simulation edits no file, and lands nothing.';
   if (!best.change) throw new Error(`No fix was selected. ${best.reason} \`cairn report last\` has the findings.`);
   if (best.change.files.length === 0) throw new Error(`The best candidate changed no file. It says: ${best.value}`);
   const message = 'Fix the faults found in review';

@@ -1,5 +1,5 @@
 // Cuts a requirements document into issues that can each be picked up alone, and files them after your yes.
-import { agent, approve, board, CairnError, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, board, CairnError, exec, isSimulated, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, refine } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -36,7 +36,7 @@ export default workflow(
     if (!prd) throw new CairnError('WORKFLOW_FAILED', 'There is no requirements document.', { hint });
     const { stdout: requirements } = await exec({ label: `read ${prd}` })`node -e ${READ} -- ${prd}`;
     if (!requirements.trim()) throw new CairnError('WORKFLOW_FAILED', `${prd} is empty.`, { hint });
-    const repository = github ? (await exec`gh repo view --json url --jq .url`).stdout : undefined;
+    const repository = github && !isSimulated() ? (await exec`gh repo view --json url --jq .url`).stdout : undefined;
 
     const task = [
       'Cut these requirements into issues for this repository. Read the code that they touch.',
@@ -54,6 +54,7 @@ export default workflow(
     const objection = draft.verdict === 'undecided' ? 'Its review failed.' : draft.reviews.at(-1)!.feedback;
     const label = `File the issues ${repository ? `at ${repository}` : 'on the board'}`;
     const { issues } = await agree(draft.value, draft.verdict === 'accepted' ? '' : objection, task, label);
+    if (isSimulated()) return `A real run would file these:\n${issues.map(({ title }) => `- ${title}`).join('\n')}`;
 
     phase('File');
     const references = new Map<string, string>();

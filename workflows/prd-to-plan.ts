@@ -1,5 +1,5 @@
 // Turns a requirements document into phases of tasks. After your yes it writes the plan and puts the tasks on the board.
-import { agent, approve, board, CairnError, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, board, CairnError, exec, isSimulated, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, refine } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -63,6 +63,7 @@ export default workflow(
     });
     const objection = draft.verdict === 'undecided' ? 'Its review failed.' : draft.reviews.at(-1)!.feedback;
     const plan = await agree(draft.value, draft.verdict === 'accepted' ? '' : objection, task, path);
+    if (isSimulated()) return `A real run would write ${path}, and put its tasks on the board.`;
 
     phase('Save');
     await exec({ label: `write ${path}`, once: true, stdin: `${render(plan)}\n` })`node -e ${CREATE} -- ${path}`;

@@ -1,6 +1,6 @@
 // Prepares a release in a worktree and runs the project's real checks on it. Only `--cut`, and then a yes, lets it
 // commit, tag or publish.
-import { agent, approve, CairnError, type Change, exec, land, phase, workflow, worktree } from 'cairnflow';
+import { agent, approve, CairnError, type Change, exec, isSimulated, land, phase, workflow, worktree } from 'cairnflow';
 import { DATA_RULE, fence, findings } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -76,8 +76,7 @@ export default workflow(
       '## Notes',
       change.value,
     );
-    const evidence = [audited, ...audited.findings].flatMap((each) => each.evidence);
-    if (!input.cut || evidence.some(({ status }) => status === 'simulated')) {
+    if (!input.cut || isSimulated()) {
       const diff = `git diff ${change.base} ${change.commit}`;
       return prompt(`# Ship ${tag} (dry run)`, `Nothing was committed, tagged or published. See \`${diff}\`.`, report);
     }

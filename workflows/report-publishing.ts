@@ -1,5 +1,5 @@
 // A child run drafts a report, a person approves it or asks for revisions, and exactly the approved bytes are published.
-import { agent, approve, call, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, call, exec, isSimulated, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, findings } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -71,6 +71,8 @@ export default workflow(
         );
       }
     }
+
+    if (isSimulated()) return { path: null, sha256: null };
 
     // The bytes come from the journal and not from a draft on disk, so nothing can change them after the yes.
     phase('Publish');

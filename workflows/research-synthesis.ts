@@ -64,6 +64,7 @@ export default workflow(
       }),
     );
     const notes = answers.filter((answer) => answer !== null);
+    if (notes.length === 0) throw new Error('Every researcher failed, so there is no answer to give.');
     const evidence = notes.flatMap((note) => note.evidence);
     if (evidence.length === 0)
       throw new Error('No source was found. Name some with --source, or use an agent that can search the web.');

@@ -1,5 +1,5 @@
 // Turns an idea into a product requirements document: a few questions, a draft and its critic, then your yes.
-import { agent, approve, ask, board, exec, phase, Rejected, workflow } from 'cairnflow';
+import { agent, approve, ask, board, exec, isSimulated, phase, Rejected, workflow } from 'cairnflow';
 import { DATA_RULE, fence, refine } from 'cairnflow/patterns';
 import { z } from 'zod';
 
@@ -50,6 +50,7 @@ export default workflow(
     });
     const objection = draft.verdict === 'undecided' ? 'Its review failed.' : draft.reviews.at(-1)!.feedback;
     const text = await agree(draft.value, draft.verdict === 'accepted' ? '' : objection, task, path);
+    if (isSimulated()) return `A real run would write ${path}.`;
 
     phase('Save');
     await exec({ label: `write ${path}`, once: true, stdin: `${text}\n` })`node -e ${CREATE} -- ${path}`;

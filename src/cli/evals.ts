@@ -9,8 +9,10 @@ export const evalCommands = {
   evalSnapshot: {
     words: 'eval snapshot',
     examples: ['eval snapshot last --id review'],
-    render: ({ suite, file }: { suite: string; file: string }) =>
-      printable(`Wrote ${relative('.', file)}. Read it, commit it, and run \`cairn eval gate ${suite}\` in CI.`),
+    render: ({ suite, file, status, simulated }: { suite: string; file: string; status: string; simulated: boolean }) =>
+      printable(
+        `Wrote ${relative('.', file)}, which expects a run that ends as ${status}${simulated ? ', on simulated answers' : ''}.\nRead it, commit it, and run \`cairn eval gate ${suite}\` in CI.`,
+      ),
   },
   evalReplay: {
     words: 'eval replay',

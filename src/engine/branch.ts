@@ -15,6 +15,8 @@ export interface Setting {
   phase?: string;
   /** The names of the child runs that it is inside. */
   children: readonly string[];
+  /** The files of those child runs, the innermost first. */
+  childFiles?: readonly (string | undefined)[];
   /** Who acts, and what it may do on the board. */
   role?: { name: string; board: BoardRights };
   /** Takes the failures that become `null`, in place of the run. */
@@ -47,6 +49,11 @@ export class Branch {
     this.pass = pass;
     this.setting = setting;
     this.since = pass.turns.taken;
+  }
+
+  /** The file of the workflow that it runs, and then those of its callers. */
+  get workflowFiles(): (string | undefined)[] {
+    return [...(this.setting.childFiles ?? []), this.pass.history.options.file];
   }
 
   static current(caller: string): Branch {

@@ -92,8 +92,7 @@ export function caseWorkflow(subject: Workflow, { input, checks }: Case, isolate
   const runAndCheck = async (): Promise<CheckResult[]> => {
     const output: unknown = JSON.parse(JSON.stringify((await call(subject, input)) ?? null));
     const results: CheckResult[] = [];
-    for (const each of checks)
-      results.push({ check: excerpt(JSON.stringify(each), 120), problem: await problemWith(output, each) });
+    for (const each of checks) results.push({ check: JSON.stringify(each), problem: await problemWith(output, each) });
     return results;
   };
   return {

@@ -9,14 +9,14 @@ const MAX_DIFF_LINES = 200;
 const MAX_LINE_LENGTH = 2_000;
 
 export interface Difference {
-  what: 'changed' | 'added' | 'removed' | 'not reached' | 'status' | 'output' | 'error';
+  what: 'changed' | 'added' | 'removed' | 'moved' | 'not reached' | 'status' | 'output' | 'error';
   /** Of the step. */
   label: string | null;
   /** Lines that begin with `-` were recorded, and those with `+` are today's. */
   diff: string;
 }
 
-export function differences(snapshot: Snapshot, { added, unasked, ending }: Replayed): Difference[] {
+export function differences(snapshot: Snapshot, { added, unasked, moved, ending }: Replayed): Difference[] {
   const ofSteps = added.map(({ label, request, was }): Difference => {
     const diff = lineDiff(was?.request, request);
     return was
@@ -31,6 +31,11 @@ export function differences(snapshot: Snapshot, { added, unasked, ending }: Repl
   return [
     ...ofSteps,
     ...unasked.map(({ label }): Difference => ({ what: ending ? 'removed' : 'not reached', label, diff: '' })),
+    ...moved.map(({ step, overtakes }): Difference => ({
+      what: 'moved',
+      label: step.label,
+      diff: `-after: ${overtakes.label}`,
+    })),
     ...ofEnding,
   ];
 }

@@ -1,4 +1,5 @@
 import { formatDuration } from '../core/duration.ts';
+import { excerpt } from '../core/text.ts';
 import { formatUsage } from '../reports/narrate.ts';
 import type { Difference } from './differences.ts';
 import type { EvalResult, Variant } from './results.ts';
@@ -46,7 +47,7 @@ function failuresOf(variant: Variant): string[] {
     checks.flatMap(({ check, problem }) =>
       problem === null
         ? []
-        : `- ${code(nameOf(variant))}, case ${code(name)} (run ${runId}): ${code(check)} ${code(problem)}`,
+        : `- ${code(nameOf(variant))}, case ${code(name)} (run ${runId}): ${code(excerpt(check, 120))} ${code(problem)}`,
     ),
   );
 }

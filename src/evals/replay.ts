@@ -27,6 +27,8 @@ export interface Replayed {
   added: NewStep[];
   /** Recorded, and no longer asked for. */
   unasked: RecordedStep[];
+  /** Recorded, and now asked for before the result that they waited for. */
+  moved: { step: RecordedStep; overtakes: RecordedStep }[];
 }
 
 /** Runs today's workflow as a dry run over a journal that holds only the snapshot. No step of any kind is performed. */
@@ -98,15 +100,28 @@ async function replayOn(
   for (const step of added) if (step.was && isAsked(step.was)) step.was = undefined;
   const edited = new Set(added.map(({ was }) => was));
   const ending = status === 'waiting' ? undefined : { status, output, error: error?.message ?? null };
-  return { ending, added, unasked: snapshot.steps.filter((step) => !isAsked(step) && !edited.has(step)) };
+  const unasked = snapshot.steps.filter((step) => !isAsked(step) && !edited.has(step));
+  // A step that is new or gone moves its neighbours too, and is the better account of that.
+  const moved = added.length + unasked.length > 0 ? [] : movedSteps(snapshot.steps, history);
+  return { ending, added, unasked, moved };
 }
 
-function seed(journal: Journal, { steps, options, workflow }: Snapshot, { root }: Project): Run {
-  const run = journal.createRun('replay');
+/** Keys know no order, so without this a deployment could move in front of its gate unseen. */
+function movedSteps(steps: RecordedStep[], history: History): Replayed['moved'] {
+  const positions = new Map<string | undefined, number>(steps.map(({ key }, index) => [key, index]));
+  return steps.flatMap((step) => {
+    const awaited = positions.get(step.follows) ?? -1;
+    const awaitedNow = positions.get(history.step(step.key).info.follows) ?? -1;
+    return !step.unfinished && awaitedNow < awaited ? { step, overtakes: steps[awaited]! } : [];
+  });
+}
+
+function seed(journal: Journal, { run: id, steps, options, workflow }: Snapshot, { root }: Project): Run {
+  const run = journal.createRun(id);
   journal.append(run, { type: 'run.created', workflow });
   journal.append(run, { type: 'pass.started', reason: 'start', root, options: { ...options, file: workflow } });
-  for (const { key, kind, label, lineage, state, error, result, unfinished, outputTokens } of steps) {
-    journal.append(run, { type: 'step.asked', key, step: { kind, label, lineage, from: state?.from } });
+  for (const { key, kind, label, lineage, simulated, state, error, result, unfinished, outputTokens } of steps) {
+    journal.append(run, { type: 'step.asked', key, step: { kind, label, lineage, simulated, from: state?.from } });
     if (outputTokens)
       journal.append(run, { type: 'attempt.noted', key, usage: { inputTokens: 0, outputTokens, costUsd: null } });
     if (!unfinished)

@@ -16,7 +16,11 @@ import { parseFile } from './syntax.ts';
 
 /** Loads a file of any format into a workflow. */
 export async function loadWorkflow(file: string, files: SourceFiles, project: Project): Promise<LoadedWorkflow> {
-  const load = async (path: string): Promise<Omit<LoadedWorkflow, 'source'>> => {
+  const load = async (path: string) => {
+    const loaded = await loadByFormat(path);
+    return { ...loaded, workflow: { ...loaded.workflow, definedIn: path } };
+  };
+  const loadByFormat = async (path: string): Promise<Omit<LoadedWorkflow, 'source'>> => {
     if (!isScript(path, files))
       return (await import('./graph/load.ts')).loadGraph({ file: path, files, project }, load);
     const parsed = parseFile(path, files.read(path));

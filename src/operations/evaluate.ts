@@ -17,6 +17,7 @@ import {
 import { readSnapshot, takeSnapshot } from '../evals/snapshot.ts';
 import { findWorkflow } from '../formats/catalog.ts';
 import { openWorkflow } from '../formats/load.ts';
+import { findSkill, hashFolder } from '../steps/agent/skills.ts';
 import type { Context, Store } from './context.ts';
 import { findRun, observe } from './find.ts';
 import { inProject } from './launch.ts';
@@ -51,7 +52,7 @@ export async function saveSnapshot(
     });
   }
   writeWhole(file, takeSnapshot(found.journal, found.run, history, workflow));
-  return { suite: input.id, file };
+  return { suite: input.id, file, status: history.status, simulated: history.simulated };
 }
 
 export async function replaySuite(id: string, store: Store): Promise<EvalResult> {
@@ -88,13 +89,7 @@ export async function scoreSuite(
   if (suite.kind === 'snapshot') return replaySuite(id, context.store);
   const cases = await readCases(suite.file);
   const { hash } = await openSubject(cases, project);
-  const fresh = await runVariants(
-    id,
-    cases,
-    () => openSubject(cases, project).then(({ loaded }) => loaded),
-    trial,
-    context,
-  );
+  const fresh = await runVariants(id, cases, () => openSubject(cases, project), trial, context);
 
   // Agents that were tried earlier on this very workflow stay in the comparison.
   const earlier = savedResult(project, id);
@@ -151,7 +146,12 @@ export async function savedResults(id: string | undefined, store: Store): Promis
 
 async function openSubject(content: { workflow: string }, project: Project) {
   const loaded = await openWorkflow(content.workflow, { ...project, cwd: project.root });
-  return { loaded, hash: digest(canonical([loaded.source.hash, content])) };
+  // A skill is as much a part of a prompt as the text in the source.
+  const skills = (loaded.calls ?? []).flatMap(({ place, options }) =>
+    ((options.skills ?? []) as string[]).map((name) => hashFolder(findSkill(project, [place, loaded.file], name))),
+  );
+  const version = digest(canonical([loaded.source.hash, skills]));
+  return { loaded, version, hash: digest(canonical([version, content])) };
 }
 
 type Findings = Omit<EvalResult, 'suite' | 'kind' | 'stale' | 'at'>;

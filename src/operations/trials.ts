@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { checkAgentName } from '../agents/registry.ts';
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
@@ -26,7 +26,7 @@ export interface Trial extends Pick<RunOptions, 'mock' | 'maxAgents' | 'maxCost'
 export async function runVariants(
   id: string,
   suite: CaseSuite,
-  load: () => Promise<LoadedWorkflow>,
+  load: () => Promise<{ loaded: LoadedWorkflow; version: string }>,
   trial: Trial,
   context: Context,
 ): Promise<Variant[]> {
@@ -34,16 +34,16 @@ export async function runVariants(
   const journal = await context.store.journal();
   const { config } = project;
   const { agent: agents = [namedDefault({}, project)], model: models = [undefined], mock } = trial;
-  const { source, workflow } = await load();
+  const { loaded, version } = await load();
   for (const agent of agents) if (agent !== undefined) checkAgentName(agent, config);
-  for (const { input } of suite.cases) await checkInput(workflow, input);
+  for (const { input } of suite.cases) await checkInput(loaded.workflow, input);
   const left = {
     maxAgents: trial.maxAgents ?? config.maxAgents ?? DEFAULT_MAX_AGENTS,
     maxCost: trial.maxCost ?? config.maxCost ?? DEFAULT_MAX_COST_USD,
   };
 
   async function runCase(each: Case, options: RunOptions): Promise<Summary> {
-    const prefix = `eval-${id.replace(/\W+/g, '-')}-${digest(canonical([source.hash, each, options])).slice(0, 8)}-`;
+    const prefix = `eval-${id.replace(/\W+/g, '-')}-${digest(canonical([version, each.name, each.input, options])).slice(0, 8)}-`;
     const [last] = journal.runs({ prefix, limit: 1 });
     const earlier = last && !trial.again ? summaryOf({ journal, run: last }) : undefined;
     const runId =
@@ -51,7 +51,10 @@ export async function runVariants(
         ? earlier.runId
         : prefix + (last ? Number(last.id.slice(prefix.length)) + 1 : 1);
     // Trying a failure again would flatter the score.
-    const summary = earlier && isScored(earlier) ? earlier : await drive(runId, each, { ...options, ...left });
+    const summary =
+      earlier && isScored(earlier) && !hasOtherChecks(earlier, each)
+        ? earlier
+        : await drive(runId, each, { ...options, ...left });
     if (!isScored(summary)) {
       const why = summary.error?.message ?? summary.waits[0]?.label ?? 'It was stopped.';
       throw new CairnError('EVAL_UNFINISHED', `The case "${each.name}" is ${summary.status} as run ${runId}: ${why}`, {
@@ -68,7 +71,7 @@ export async function runVariants(
 
   async function drive(runId: string, each: Case, options: RunOptions): Promise<Summary> {
     const workflows = new Map([
-      [runId, caseWorkflow((await load()).workflow, each, existsSync(join(project.root, '.git')))],
+      [runId, caseWorkflow((await load()).loaded.workflow, each, isInRepository(project.root))],
     ]);
     return (await launch({ id: runId, options }, { ...context, dedicated: false, workflows })).summary;
   }
@@ -81,6 +84,17 @@ export async function runVariants(
     variants.push(toVariant(agent, model, suite.cases, summaries));
   }
   return variants;
+}
+
+function isInRepository(dir: string): boolean {
+  return existsSync(join(dir, '.git')) || (dir !== dirname(dir) && isInRepository(dirname(dir)));
+}
+
+/** Such a run is resumed, which keeps its answers and its files. */
+function hasOtherChecks({ status, output }: Summary, { checks }: Case): boolean {
+  return (
+    status === 'succeeded' && `[${(output as CheckResult[]).map(({ check }) => check)}]` !== JSON.stringify(checks)
+  );
 }
 
 /** A run that an agent could not even start says nothing about that agent's work. */

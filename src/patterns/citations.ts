@@ -6,6 +6,9 @@ import { fileInside } from '../workspace/inside.ts';
 import { readText } from '../workspace/text-file.ts';
 
 const NEAR_LINES = 5;
+/** Anything shorter, such as `if` or `return`, stands near any line, and counts only as a whole line. */
+const MIN_QUOTE_LENGTH = 8;
+const TOO_SHORT = { problem: 'the quote is too short to show anything. Quote the whole line' };
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 
 /** What citations are checked against. */
@@ -77,6 +80,7 @@ export class Citations {
     const distance = ({ from, to }: typeof first) => Math.max(from - line, line - to, 0);
     const nearest = places.reduce((best, place) => (distance(place) < distance(best) ? place : best));
     if (distance(nearest) > NEAR_LINES) return { problem: `the quote is not near that line, but at ${nearest.from}` };
+    if (isFragment(quote, file.text.slice(starts[nearest.from - 1], starts[nearest.to]))) return TOO_SHORT;
     const citedLine = nearest.from === line ? undefined : line;
     return { path, line: nearest.from, quote, status: 'checked', hash, citedLine };
   }
@@ -93,7 +97,9 @@ export class Citations {
     if (!hasSubstance(quote)) return { problem: 'it needs a `quote` of the output' };
     for (const { step, output } of runs.toReversed()) {
       const { text, exitCode } = output();
-      if (squeeze(text).includes(squeeze(quote))) return { command, quote, status: 'recorded', step, exitCode };
+      if (!squeeze(text).includes(squeeze(quote))) continue;
+      const isShort = text.split('\n').every((line) => isFragment(quote, line));
+      return isShort ? TOO_SHORT : { command, quote, status: 'recorded', step, exitCode };
     }
     return { problem: 'the quote is not in its recorded output' };
   }
@@ -129,6 +135,10 @@ function placesOf(quote: string, { text, starts }: Squeezed): { from: number; to
 /** Models reindent and rewrap what they quote. */
 function squeeze(text: string): string {
   return text.replace(/\s+/g, '');
+}
+
+function isFragment(quote: string, line: string): boolean {
+  return squeeze(quote).length < MIN_QUOTE_LENGTH && squeeze(quote) !== squeeze(line);
 }
 
 function hasSubstance(quote: string): boolean {

@@ -2,6 +2,7 @@ import type { Criteria, Judgement, Score } from '../core/findings.ts';
 import { isRecord } from '../core/json.ts';
 import { Branch } from '../engine/branch.ts';
 import { expect } from '../engine/options.ts';
+import { perform } from '../engine/perform.ts';
 import type { Change } from '../steps/worktree/index.ts';
 import { DATA_RULE, fence, paragraphs } from './fence.ts';
 import { record } from './record.ts';
@@ -110,10 +111,7 @@ function isChange(subject: unknown): subject is Change {
 }
 
 async function describeChange({ base, commit, value, files }: Change): Promise<string> {
-  const { pass } = Branch.current('judgePanel()');
-  const read = async () =>
-    (await (await import('../steps/worktree/home.ts')).homeOf(pass)).repository.diff(base, commit);
-  const diff = files.length === 0 ? '' : await pass.holdFor(read());
+  const diff = files.length === 0 ? '' : await recordDiff(base, commit);
   return paragraphs(
     value !== undefined && fence("Its author's account", value),
     diff
@@ -124,4 +122,19 @@ async function describeChange({ base, commit, value, files }: Change): Promise<s
       : 'It changed no file.',
     diff.length > MAX_DIFF_LENGTH && `That is cut short. All of it: git diff ${base} ${commit}`,
   );
+}
+
+/** A step, so that the judges' prompts can be built again where the commits are not, as in a replay on a fresh clone. */
+function recordDiff(base: string, commit: string): Promise<string> {
+  const branch = Branch.current('judgePanel()');
+  return perform(branch, {
+    kind: 'function',
+    identity: ['diff', base, commit],
+    title: `diff of ${commit.slice(0, 12)}`,
+    options: {},
+    async run() {
+      const { repository } = await (await import('../steps/worktree/home.ts')).homeOf(branch.pass);
+      return (await repository.diff(base, commit)).slice(0, MAX_DIFF_LENGTH + 1);
+    },
+  });
 }

@@ -1,7 +1,9 @@
+import type { Entry } from '../core/board.ts';
 import type { StoredEvent } from '../core/events.ts';
 import { type Records, recordsOf } from '../core/findings.ts';
 import { History, type StepRecord } from '../core/history.ts';
 import { fromJsonText } from '../core/result.ts';
+import { BoardReader } from '../journal/board-reader.ts';
 import type { Journal, Run } from '../journal/journal.ts';
 
 type StepEvent = Extract<StoredEvent, { key: string }>;
@@ -13,12 +15,14 @@ export class RunRecord {
   /** The denials, refused answers, failures and decisions of all passes, each with the step as it then was. */
   readonly incidents: { event: StepEvent; step: StepRecord }[] = [];
   readonly #journal: Journal;
+  readonly #run: Run;
   readonly #requests = new Map<string, number>();
 
   /** `onEvent` hears each event once the history has. */
   constructor(journal: Journal, run: Run, onEvent?: (event: StoredEvent, history: History) => void) {
     this.runId = run.id;
     this.#journal = journal;
+    this.#run = run;
     for (const event of journal.events(run)) {
       this.history.apply(event);
       onEvent?.(event, this.history);
@@ -31,6 +35,12 @@ export class RunRecord {
 
   records<Kind extends keyof Records>(kind: Kind) {
     return recordsOf(kind, this.history, (seq) => this.#journal.value(seq));
+  }
+
+  boardDecisions(): Entry[] {
+    const reader = new BoardReader(this.#journal.database, { run: this.#run, simulated: this.history.simulated });
+    const decisions = reader.read({ kind: 'decision', superseded: true, limit: Number.MAX_SAFE_INTEGER });
+    return decisions.filter(({ run }) => run === this.runId);
   }
 
   requestOf({ key }: StepRecord): Record<string, unknown> {

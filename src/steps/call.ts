@@ -21,14 +21,13 @@ export async function call(child: Workflow, input?: unknown): Promise<unknown> {
     'Import it from its file and pass that.',
   );
   const { name } = child.meta;
-  const { scope, children } = branch.setting;
+  const { scope, children, childFiles = [] } = branch.setting;
   if (children.length >= MAX_DEPTH) {
     throw new CairnError('TOO_DEEP', `Child runs are nested more than ${MAX_DEPTH} deep, at ${name}.`, {
       hint: 'Give the recursion a way to end.',
     });
   }
   const childScope = scope.child(scope.nextKey(branch.pass.fingerprint(['call', name, input])));
-  return branch.fork({ scope: childScope, children: [...children, name] }, async () =>
-    invoke(child, await checkInput(child, input)),
-  );
+  const setting = { scope: childScope, children: [...children, name], childFiles: [child.definedIn, ...childFiles] };
+  return branch.fork(setting, async () => invoke(child, await checkInput(child, input)));
 }

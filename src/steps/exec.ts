@@ -78,7 +78,7 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
   } = branch;
   check(options);
   const { cwd = '.', stdin, reject = true } = options;
-  const sandbox = sandboxOf(pass, options.sandbox);
+  const sandbox = sandboxOf(branch, options.sandbox);
   const env = declareEnv(pass, options.env);
   const commandLine = argv.map((word) => shellWord(pass.secrets.mask(word))).join(' ');
 

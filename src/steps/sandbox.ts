@@ -1,11 +1,10 @@
-import { dirname } from 'node:path';
-import type { RunOptions } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import type { Profile } from '../core/sandbox.ts';
+import type { Branch } from '../engine/branch.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import { loadProfile } from '../executors/profile-file.ts';
 import { type Policy, toPolicy } from '../process/sandbox/profile.ts';
-import { sourcePath } from '../workspace/shipped.ts';
+import { foldersBeside } from '../workspace/shipped.ts';
 
 /** The sandbox that a step names. */
 export interface NamedSandbox {
@@ -18,8 +17,8 @@ const profileFiles = new WeakMap<Project, Set<string>>();
 const loadedIn = perPass(() => new Map<string, NamedSandbox>());
 
 /** A file is looked for beside the workflow, and then in the project's root. */
-export function findSandbox(project: Project, { file = 'workflow' }: RunOptions, reference: string): NamedSandbox {
-  const found = loadProfile(reference, [dirname(sourcePath(project.root, file)), project.root]);
+export function findSandbox(project: Project, files: (string | undefined)[], reference: string): NamedSandbox {
+  const found = loadProfile(reference, foldersBeside(project.root, files));
   if (found.file) profileFiles.set(project, profileFilesOf(project).add(found.file));
   return { reference, ...found };
 }
@@ -30,11 +29,12 @@ export function profileFilesOf(project: Project): Set<string> {
 }
 
 /** Each file is read once a pass, so that a key and the attempts under it agree. */
-export function sandboxOf(pass: Pass, reference: string | undefined): NamedSandbox | undefined {
+export function sandboxOf({ pass, workflowFiles }: Branch, reference: string | undefined): NamedSandbox | undefined {
   if (reference === undefined) return undefined;
   const loaded = loadedIn(pass);
-  if (!loaded.has(reference)) loaded.set(reference, findSandbox(pass.project, pass.history.options, reference));
-  return loaded.get(reference);
+  const name = [reference, ...workflowFiles].join('\0');
+  if (!loaded.has(name)) loaded.set(name, findSandbox(pass.project, workflowFiles, reference));
+  return loaded.get(name);
 }
 
 /** The sandbox as it counts towards a key: a file by what it allows. */

@@ -25,3 +25,8 @@ export function isBuiltInName(name: string | undefined): boolean {
 export function sourcePath(root: string, name: string): string {
   return isBuiltInName(name) ? shipped('workflows', name.slice(PREFIX.length)) : resolve(root, name);
 }
+
+/** Where to look for a skill or a profile: beside each of these workflow files, and then in the project's root. */
+export function foldersBeside(root: string, files: readonly (string | undefined)[]): string[] {
+  return [...new Set([...files.flatMap((file) => (file ? dirname(sourcePath(root, file)) : [])), root])];
+}

@@ -77,9 +77,57 @@ test('a simulated, failed run of a graph replays too, and a snapshot is not over
   const graph = 'name: g\nsteps:\n  - id: plan\n    agent: Plan it\n  - id: test\n    run: "false"\n';
   const h = await createHarness({ files: { 'g.yaml': graph, 'evals/broken.snapshot.json': '{"steps":1}' } });
   await h.sdk.run('g.yaml', { id: 'r', mock: true });
-  await h.sdk.evalSnapshot('r', { id: 'g' });
+  expect(await h.sdk.evalSnapshot('r', { id: 'g' })).toMatchObject({ status: 'failed', simulated: true });
   expect(await h.sdk.evalGate('g')).toMatchObject({ passed: true });
   await expect(h.sdk.evalSnapshot('r', { id: 'g' })).rejects.toMatchObject({ code: 'FILE_EXISTS' });
   await expect(h.sdk.evalGate('broken')).rejects.toMatchObject({ code: 'INVALID_SUITE' });
   await expect(h.sdk.evalGate('h')).rejects.toMatchObject({ code: 'UNKNOWN_SUITE' });
+});
+
+test('the gate fails when a step overtakes the one that it waited for', async () => {
+  const flow = (body) => `import { approve, exec } from 'cairnflow'; export default async () => { ${body} };`;
+  const project = createProject({ 'flow.mjs': flow("await approve('Ship?'); await exec`echo ship`;") });
+  await project.cairn('run', 'flow.mjs', '--auto-confirm-all');
+  await project.cairn('eval', 'snapshot', 'last', '--id', 'ship');
+  for (const body of [
+    "await exec`echo ship`; await approve('Ship?');",
+    "const yes = approve('Ship?'); await exec`echo ship`; await yes;",
+  ]) {
+    project.write('flow.mjs', flow(body));
+    expect((await project.json('eval', 'gate', 'ship')).differences).toEqual([
+      { what: 'moved', label: 'echo ship', diff: '-after: Ship?' },
+    ]);
+  }
+});
+
+test.each([
+  ['the id of its run', 'flow.yaml', 'steps:\n  - id: say\n    agent: Run ${{ workflow.run }}\n'],
+  [
+    'the text <project>',
+    'flow.mjs',
+    "import { agent } from 'cairnflow'; export default async () => agent(await agent('<project> <project_>'));",
+  ],
+  [
+    'a board step after a simulated answer',
+    'flow.mjs',
+    `import { agent, board } from 'cairnflow';
+    export default async () => board.write({ kind: 'fact', text: await agent('Say', { using: 'mock' }) });`,
+  ],
+  [
+    'judged edits',
+    'flow.mjs',
+    `import { exec } from 'cairnflow';
+    import { bestOf } from 'cairnflow/patterns';
+    export default () => bestOf('Edit', { edits: true, using: 'mock', make: ({ index }) => exec\`touch f\${index}\` });`,
+  ],
+])('an unchanged workflow with %s passes in another repository', async (_what, file, text) => {
+  const first = createProject({ [file]: text });
+  await first.cairn('run', file, '--agent', 'command:cat');
+  await first.cairn('eval', 'snapshot', 'last', '--id', 'same');
+  const snapshot = first.read('evals/same.snapshot.json');
+  const second = createProject({ [file]: text, 'evals/same.snapshot.json': snapshot });
+  expect([JSON.parse(snapshot).status, (await second.json('eval', 'gate', 'same')).differences]).toEqual([
+    'succeeded',
+    [],
+  ]);
 });

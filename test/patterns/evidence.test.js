@@ -184,3 +184,13 @@ test('a command fails if its artifacts are missing, empty or unfit', async () =>
   expect(error.message).toMatch(/none.txt: there is no such file\n- blank.txt: it is empty\n- a.json: .*array/);
   expect((await h.run(() => exec({ uses: ['x'] })`true`, { id: 'other' })).error.code).toBe('UNKNOWN_ARTIFACT');
 });
+
+test('a scrap that stands near any line is no evidence, unless it is the whole line', async () => {
+  const { dir } = createProject({ 'a.js': 'const safe = escape(user);\nstop();\n' }, { git: false });
+  const commands = () => [{ step: 's', names: ['test'], output: () => ({ text: '10 failed\nok', exitCode: 1 }) }];
+  const check = (citation) => checkResult(fenced({ evidence: [citation] }), { dir, commands });
+  await expect(check({ path: 'a.js', line: 1, quote: 'user' })).rejects.toThrow('too short');
+  await expect(check({ command: 'test', quote: '0 fail' })).rejects.toThrow('too short');
+  expect((await check({ path: 'a.js', line: 2, quote: 'stop();' })).evidence[0].status).toBe('checked');
+  expect((await check({ command: 'test', quote: 'ok' })).evidence[0].status).toBe('recorded');
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agent, approve, exec, land, waitFor } from '../../src/index.ts';
+import { agent, approve, board, exec, land, waitFor } from '../../src/index.ts';
 import { bestOf } from '../../src/patterns/index.ts';
 import { createHarness } from '../support/harness.js';
 import { reviewed } from './review.js';
@@ -94,4 +94,16 @@ test('a no stays on record after a later yes, and a signal names its sender', as
     { by: 'bo', outcome: 'accepted', superseded: false },
     { by: 'ci', outcome: 'accepted' },
   ]);
+});
+
+test("the board's decisions of a run, and no other's, are in its audit and its report", async () => {
+  const h = await createHarness();
+  await h.sdk.boardWrite('decision', { text: 'Of no run' });
+  await h.run(() => board.write({ kind: 'decision', key: 'node', value: 20, text: 'CI <b>runs</b> it.' }));
+  await h.sdk.boardWrite('decision', { run: 'r', title: 'Ship', author: 'ada' });
+  expect((await h.sdk.audit('r')).entries).toMatchObject([
+    { label: 'node', source: 'board', by: 'test', stepKey: (await h.steps())[0].stepKey },
+    { label: 'Ship', by: 'ada' },
+  ]);
+  expect((await h.sdk.report('r', { format: 'markdown' })).text).toContain(String.raw`20 CI \<b\>runs`);
 });

@@ -122,3 +122,12 @@ describe('report-publishing', () => {
     expect(h.takePrompts()).toEqual([]);
   });
 });
+
+test('a simulation that is resumed with a real agent asks again, and only then publishes', async () => {
+  const h = await scripted({ 'Draft a report': 'A draft.', 'Gather the facts': found(), 'Finish a report': '# Real' });
+  await h.begin('report-publishing', {}, { mock: true });
+  expect((await h.settle('approve')).output).toEqual({ path: null, sha256: null });
+  expect((await h.begin('report-publishing', {}, { agent: 'scripted' })).status).toBe('waiting');
+  await h.settle('approve');
+  expect(h.read('report.md')).toBe('# Real\n');
+});

@@ -85,3 +85,10 @@ describe('route-auth-audit', () => {
     expect((await h.begin('route-auth-audit')).output).toContain('nothing was audited');
   });
 });
+
+test('research whose researchers all died says that, and not that there are no sources', async () => {
+  const h = await scripted({ 'Split a question': { claims: ['It holds'] }, Find: die });
+  expect((await h.begin('research-synthesis', { question: 'Why?' })).error.message).toContain(
+    'Every researcher failed',
+  );
+});

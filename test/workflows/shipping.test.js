@@ -7,8 +7,8 @@ import { scripted } from './support.js';
 const INPUTS = {
   'architecture-review': {},
   'grill-me': {},
-  'pr-review-fix-ci': { base: 'HEAD^', mode: 'fix', check: 'true' },
-  'prd-to-issues': { prd: 'prd.md' },
+  'pr-review-fix-ci': { base: 'HEAD^', mode: 'fix', check: 'false' },
+  'prd-to-issues': { prd: 'prd.md', github: true },
   'prd-to-plan': { prd: 'prd.md' },
   'release-cut': { check: ['true'], cut: true },
   'report-publishing': {},
@@ -17,7 +17,7 @@ const INPUTS = {
 };
 
 test.each([...Object.entries(INPUTS), ['route-auth-audit', {}]])(
-  '%s runs to its end with --mock',
+  '%s runs to its end with --mock, and changes nothing',
   async (name, input) => {
     const h = await scripted();
     h.commit({ 'prd.md': '# Refunds\n' });
@@ -25,7 +25,7 @@ test.each([...Object.entries(INPUTS), ['route-auth-audit', {}]])(
     while (summary.status === 'waiting')
       summary = await (summary.waits[0].kind === 'gate' ? h.settle('approve') : h.settle('answer', { text: 'Yes' }));
     expect(summary).toMatchObject({ status: 'succeeded', simulated: true });
-    expect([h.git('tag'), await h.sdk.boardRead()]).toEqual(['', []]);
+    expect([h.git('tag'), h.git('status', '--porcelain'), await h.sdk.boardRead()]).toEqual(['', '', []]);
   },
 );
 
@@ -69,4 +69,11 @@ test('a run goes on with the source that it began with, after the package has mo
   project.edit(join(after, 'workflows/grill-me.ts'), 'Interview the author', 'Question the author');
   expect(await cairn(after, 'resume', 'last')).toMatchObject({ status: 'waiting', counts: { ran: 0 } });
   expect(await cairn(after, 'answer', 'last', 'stop', '--wait')).toMatchObject({ status: 'succeeded' });
+});
+
+test('one that is called by name finds the profile beside it', async () => {
+  const project = createProject({
+    'ask.yaml': 'steps:\n  - id: ask\n    call: research-synthesis\n    with: { question: Why }\n',
+  });
+  expect(await project.json('run', 'ask.yaml', '--mock')).toMatchObject({ status: 'succeeded' });
 });

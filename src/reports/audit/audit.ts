@@ -4,6 +4,7 @@ import type { StepRecord } from '../../core/history.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import type { RunRecord } from '../record.ts';
 import { currentSteps } from '../step-view.ts';
+import { boardDecisionsOf } from './board.ts';
 import type { AuditEntry } from './entry.ts';
 import { incidentsOf } from './incidents.ts';
 import { judgementsOf } from './judgements.ts';
@@ -55,9 +56,12 @@ export function auditOf(record: RunRecord, { step, role, policy, judge, denied }
 /** Every check, review, decision and denial, and the results of the steps that are `wanted`. */
 export function entriesOf(record: RunRecord, wanted: (step: StepRecord) => boolean): AuditEntry[] {
   const work = currentSteps(record.history).filter((step) => step.result && wanted(step));
-  return [...incidentsOf(record), ...work.map((step) => workOf(step, record)), ...judgementsOf(record)].sort((a, b) =>
-    a.at < b.at ? -1 : Number(a.at > b.at),
-  );
+  return [
+    ...incidentsOf(record),
+    ...work.map((step) => workOf(step, record)),
+    ...judgementsOf(record),
+    ...boardDecisionsOf(record),
+  ].sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
 }
 
 /** Its own entries, those of whatever judged it, and those of the steps that it rests on. */
@@ -80,7 +84,7 @@ function membersOf({ votes, missing }: AuditEntry): { by: string; step?: string 
 }
 
 function judgesIn(entry: AuditEntry): string[] {
-  const isNamed = entry.source === 'person' || entry.source === 'flag';
+  const isNamed = ['person', 'flag', 'board'].includes(entry.source);
   return [...membersOf(entry).map(({ by }) => by), ...(isNamed ? [entry.by] : [])];
 }
 

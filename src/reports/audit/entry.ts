@@ -26,7 +26,7 @@ export interface AuditEntry {
   /** An agent's answer is only `claimed`. Whatever then accepted it has an entry of its own. A join is `concluded`. */
   outcome: 'claimed' | 'concluded' | 'accepted' | 'refused' | 'undecided' | 'failed' | 'denied';
   /** Whose word it is. A `flag` is one such as `--auto-confirm-all`, which decides with nobody looking. */
-  source: 'agent' | 'machine' | 'reviewers' | 'person' | 'flag';
+  source: 'agent' | 'machine' | 'reviewers' | 'person' | 'flag' | 'board';
   by: string;
   role: string | null;
   reason: string;
@@ -45,7 +45,11 @@ export interface AuditEntry {
 
 export type Facts = Pick<AuditEntry, 'policy' | 'outcome' | 'source' | 'reason'> & Partial<AuditEntry>;
 
-export function entryOf(step: StepRecord, facts: Facts, at = step.result!.at): AuditEntry {
+export function entryOf(
+  step: Pick<StepRecord, 'key' | 'info'> & Partial<StepRecord>,
+  facts: Facts,
+  at = step.result!.at,
+): AuditEntry {
   const { key, info, agent, model, sandbox } = step;
   return {
     stepKey: key,

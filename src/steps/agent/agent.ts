@@ -53,10 +53,10 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     return isolated(prompt, options.label, () => askAgent(prompt, { ...options, isolation: undefined }, extras));
 
   const { using, model, effort, system, mcp, instructions } = options;
-  const sandbox = sandboxOf(pass, options.sandbox ?? (options.cache && 'readonly'));
+  const sandbox = sandboxOf(branch, options.sandbox ?? (options.cache && 'readonly'));
   const schema = options.schema ? { given: options.schema, json: toJsonSchema(options.schema) } : undefined;
   if (schema) checkSchema(schema.json);
-  const skills = options.skills?.map((reference) => loadSkill(pass, reference));
+  const skills = options.skills?.map((reference) => loadSkill(branch, reference));
   const settings = { model, effort, system, mcp, instructions, skills };
   const simulated =
     pass.history.options.mock ||

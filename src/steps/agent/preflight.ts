@@ -30,7 +30,8 @@ export async function preflight(
     const { options: asked, certain } = call;
     try {
       checkAgentOptions(asked, project.config);
-      const sandbox = typeof asked.sandbox === 'string' ? findSandbox(project, options, asked.sandbox) : undefined;
+      const files = [call.place, options.file];
+      const sandbox = typeof asked.sandbox === 'string' ? findSandbox(project, files, asked.sandbox) : undefined;
       if (options.mock || !certain || !isNew) continue;
       const names = [(asked as AgentOptions).using ?? named ?? (await firstInstalled(project))].flat();
       const checks = await Promise.all(names.map((name) => checkAgent(project, options, name, asked, sandbox)));

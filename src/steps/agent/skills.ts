@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { canonical, digest, withUnixNewlines } from '../../core/key.ts';
 import type { Project } from '../../core/project.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { type Pass, perPass } from '../../engine/pass.ts';
+import type { Branch } from '../../engine/branch.ts';
+import { perPass } from '../../engine/pass.ts';
+import { foldersBeside } from '../../workspace/shipped.ts';
 
 export interface Skill {
   name: string;
@@ -17,18 +19,19 @@ export interface Skill {
 const SKILL_FOLDERS = ['skills', '.agents/skills', '.claude/skills'];
 const skillsOf = perPass(() => new Map<string, Skill>());
 
-export function loadSkill(pass: Pass, reference: string): Skill {
+export function loadSkill({ pass, workflowFiles }: Branch, reference: string): Skill {
   const loaded = skillsOf(pass);
-  if (!loaded.has(reference)) {
-    const dir = findSkill(pass.project, pass.history.options.file, reference);
-    loaded.set(reference, { name: basename(dir), dir, hash: hashFolder(dir) });
+  const name = [reference, ...workflowFiles].join('\0');
+  if (!loaded.has(name)) {
+    const dir = findSkill(pass.project, workflowFiles, reference);
+    loaded.set(name, { name: basename(dir), dir, hash: hashFolder(dir) });
   }
-  return loaded.get(reference)!;
+  return loaded.get(name)!;
 }
 
-/** Looks beside the workflow's `file`, in the project, and at home. */
-export function findSkill(project: Project, file: string | undefined, reference: string): string {
-  const bases = [...new Set([dirname(resolve(project.root, file ?? 'workflow')), project.root])];
+/** Looks beside the workflows' `files`, in the project, and at home. */
+export function findSkill(project: Project, files: (string | undefined)[], reference: string): string {
+  const bases = foldersBeside(project.root, files);
   const folders = [...bases, project.env.HOME ?? homedir()].flatMap((base) =>
     SKILL_FOLDERS.map((folder) => join(base, folder)),
   );
@@ -43,7 +46,7 @@ export function findSkill(project: Project, file: string | undefined, reference:
   });
 }
 
-function hashFolder(dir: string): string {
+export function hashFolder(dir: string): string {
   const files = readdirSync(dir, { recursive: true, encoding: 'utf8' })
     .map((path) => join(dir, path))
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())

@@ -139,7 +139,8 @@ export function checkSettings(step: z.output<z.ZodObject<typeof AGENT_SETTINGS>>
   if ([step.using].flat().some((name) => /^\w+:/.test(name ?? '') && hasExpression(name)))
     report(['using'], 'An expression inside a command line would run as code. Pass the value through `env`.');
   for (const [index, skill] of step.skills?.entries() ?? [])
-    if (!hasExpression(skill)) attempt(['skills', index], () => findSkill(project, file, skill));
+    if (!hasExpression(skill)) attempt(['skills', index], () => findSkill(project, [file], skill));
+  if (step.skills && !step.skills.some(hasExpression)) known.skills = step.skills;
   if (step.mcp) known.mcp = step.mcp as Record<string, McpServer>;
   context.planCall({ ...known }, !hasExpression(step.using));
 }
