@@ -3,6 +3,7 @@ import { CairnError } from '../../core/errors.ts';
 import type { LoadedWorkflow, Workflow } from '../../core/workflow.ts';
 import { Branch } from '../../engine/branch.ts';
 import type { Pass } from '../../engine/pass.ts';
+import { isSimulated } from '../../steps/simulation.ts';
 import type { SourceFiles } from '../source-files.ts';
 import type { LoadContext } from './model.ts';
 import type { Plan } from './plan.ts';
@@ -51,7 +52,13 @@ export async function toWorkflow(
       const constants = {
         inputs: plan.inputs.read(input, warn),
         env: { ...pass.project.env },
-        workflow: { name, dir: dirname(file), run: pass.run.id, project: basename(pass.project.root) },
+        workflow: {
+          name,
+          dir: dirname(file),
+          run: pass.run.id,
+          project: basename(pass.project.root),
+          simulated: isSimulated(),
+        },
       };
       return new Scheduler({ plan, children, constants, placeOf: locate }, branch).run().then(({ output }) => output);
     },
