@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { BoardRights } from '../core/board.ts';
 import { blamedSteps, CairnError } from '../core/errors.ts';
 import type { StepRecord } from '../core/history.ts';
-import type { Workspace } from './effect.ts';
+import type { Effect, Workspace } from './effect.ts';
 import { Heard } from './heard.ts';
 import type { Pass } from './pass.ts';
 import type { Scope } from './scope.ts';
@@ -19,6 +19,8 @@ export interface Setting {
   childFiles?: readonly (string | undefined)[];
   /** Who acts, and what it may do on the board. */
   role?: { name: string; board: BoardRights };
+  /** May answer a request with an equal one that was made before, in place of performing it. */
+  share?<Result>(effect: Effect<Result>, perform: () => Promise<Result>): Promise<Result>;
   /** Takes the failures that become `null`, in place of the run. */
   onDropped?(error: unknown): void;
 }

@@ -9,6 +9,11 @@ import type { Turn } from './turns.ts';
 
 /** The one primitive: gives the recorded result of an effect, and performs it first if there is none. */
 export function perform<Result>(branch: Branch, effect: Effect<Result>): Promise<Result> {
+  const { share } = branch.setting;
+  return share ? share(effect, () => request(branch, effect)) : request(branch, effect);
+}
+
+function request<Result>(branch: Branch, effect: Effect<Result>): Promise<Result> {
   const key = branch.pass.twins.keyFor(branch, effect);
   return new Promise((resolve, reject) => new Request(branch, effect, key, resolve, reject).ask());
 }

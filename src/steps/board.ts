@@ -15,6 +15,8 @@ export const boardOf = perPass(() => ({
   written: new Set<string>(),
   /** Tells one set of those from another, in any order. */
   sum: 0,
+  /** One of those had been taken off the board. */
+  hasRestored: false,
   /** The last pass in which one of those began. */
   newestPass: 0,
   /** Set by whoever drives the run. */
@@ -103,6 +105,7 @@ function change(
       const sql = 'SELECT 1 FROM board_changes WHERE writer = ? AND step = ? AND withdrawn';
       const isWithdrawn =
         bornPass < pass.history.pass && !pass.preview && pass.journal.database.get(sql, pass.run.number, key);
+      if (isWithdrawn) state.hasRestored = true;
       return isWithdrawn
         ? work()
             .then(({ restore }) => restore(pass, key))
@@ -114,13 +117,13 @@ function change(
 }
 
 function looking(pass: Pass, verb: string, query: BoardQuery) {
-  const { sum: writes, newestPass } = boardOf(pass);
+  const { sum: writes, newestPass, hasRestored } = boardOf(pass);
   return {
     ...describe(pass, verb, [query]),
     writes,
     // The sum, which the step keeps as its checkpoint, shows a write that is no longer made, or is made again.
     isStale: ({ results, source }: Changes, { seenPass, checkpoint }: StepRecord) =>
-      newestPass > seenPass || ((results || source) && checkpoint !== writes),
+      newestPass > seenPass || ((results || source || hasRestored) && checkpoint !== writes),
   };
 }
 

@@ -107,8 +107,7 @@ test('a batch is checked as one, and bisected to find what fails or conflicts', 
   );
   const summary = await h.run(async () => {
     const changes = await parallel(scripts.map((script, n) => () => change(`c${n}`, script)));
-    const check = counted(h, 'test ! -e bad');
-    return pipeline(changes, (made) => land(made, { batch: true, check }));
+    return pipeline(changes, (made) => land(made, { batch: true, check: counted(h, 'test ! -e bad') }));
   });
   expect(summary.failures.map(({ error }) => error.code).sort()).toEqual(['CHECK_FAILED', 'CONFLICT']);
   expect([subjects(h).length, h.exists('bad'), h.read('same')]).toEqual([15, false, '9\n']);
@@ -121,7 +120,7 @@ test("in a batch, no change lands on the strength of another's check", async () 
     const changes = await parallel(['a', 'b', 'c'].map((name) => () => change(name, `touch ${name}`)));
     return pipeline(changes, (made) => land(made, { batch: true, check: () => exec`test ${made.name} != c` }));
   });
-  expect([subjects(h), h.notices()]).toEqual([['a', 'b'], [expect.stringContaining('share one `check`')]]);
+  expect(subjects(h)).toEqual(['a', 'b']);
 });
 
 describe('on resume', () => {

@@ -2,10 +2,12 @@ import { blamedSteps, CairnError, describeValue, hasCode, toErrorData } from '..
 import type { StepRecord } from '../../core/history.ts';
 import { fromJsonText } from '../../core/result.ts';
 import { excerpt } from '../../core/text.ts';
-import { Branch } from '../../engine/branch.ts';
+import { Branch, type Setting } from '../../engine/branch.ts';
+import type { Effect } from '../../engine/effect.ts';
 import type { Pass } from '../../engine/pass.ts';
+import { Scope } from '../../engine/scope.ts';
 import { partsOf } from '../../workspace/checkout.ts';
-import { discard, newWorktree, type Start, workIn } from '../worktree/run.ts';
+import { discard, newWorktree, type Start, takesPath, workIn } from '../worktree/run.ts';
 import type { Check } from './index.ts';
 
 const OUTPUT_SHOWN = 4_000;
@@ -16,27 +18,32 @@ export type Verdict =
   /** Its `stepKey` and `cause` lead to the steps that a resume should try again. */
   | { passed: false; error: CairnError };
 
-/** Runs a check in a worktree of the merged tree. The tree is the scope, so no other tree's result can answer for it. */
-export function runCheck(outer: Branch, start: Start, check: Check): Promise<Verdict> {
+/** Runs the checks of a batch in one worktree of the merged tree. The tree is the scope, so no other tree's result can answer for it. */
+export function runCheck(outer: Branch, start: Start, checks: Check[]): Promise<Verdict> {
   const { pass, setting } = outer;
   const key = setting.scope.nextKey(`check ${partsOf(start.base).tree}`);
   return outer.fork({ scope: setting.scope.child(key) }, async (branch): Promise<Verdict> => {
-    const worktree = newWorktree(branch, start, { title: 'check', key }, check);
+    const worktree = newWorktree(branch, start, { title: 'check', key }, checks.find(takesPath) ?? checks[0]!);
     const dropped: unknown[] = [];
     branch.setting = { ...branch.setting, onDropped: (error) => dropped.push(error) };
     try {
-      const value = await workIn(branch, worktree, async (merged) => {
-        const given = await check(merged);
-        if (Branch.current('land()').isAwaiting) throw unsound('returned before its steps had ended');
-        return given;
-      });
-      // A part of the check that died and became `null` has passed nothing.
-      if (dropped.length > 0) throw new AggregateError(dropped, toErrorData(dropped[0]).message);
-      const complaint = complaintIn(value);
-      if (complaint) throw new Error(complaint);
+      const done = new Map<string, Promise<unknown>>();
+      for (const check of checks) {
+        const value = await workIn(branch, worktree, async (merged) => {
+          const inner = Branch.current('land()');
+          if (checks.length > 1) inner.setting = { ...inner.setting, share: sharing(pass, done) };
+          const given = await check(merged);
+          if (inner.isAwaiting) throw unsound('returned before its steps had ended');
+          return given;
+        });
+        // A part of the check that died and became `null` has passed nothing.
+        if (dropped.length > 0) throw new AggregateError(dropped, toErrorData(dropped[0]).message);
+        const complaint = complaintIn(value);
+        if (complaint) throw new Error(complaint);
+      }
       const { steps, isExposed } = worktree;
       if (steps.length === 0 && !isExposed) throw unsound('never looked at the merged files');
-      const title = excerpt([...new Set(steps.map(({ info }) => info.label))].join('; ') || String(check), 200);
+      const title = excerpt([...new Set(steps.map(({ info }) => info.label))].join('; ') || String(checks[0]), 200);
       const report = steps.map((step) => reportOn(pass, step)).join('\n\n') || title;
       return { passed: true, title, report, simulated: steps.some(({ info }) => info.simulated) };
     } catch (cause) {
@@ -49,6 +56,20 @@ export function runCheck(outer: Branch, start: Start, check: Check): Promise<Ver
       await discard(pass, worktree);
     }
   });
+}
+
+/**
+ * Two checks of the same text can still test different things, such as each change's own package. So each one runs, and
+ * a command or agent call that an earlier one has made is not made again.
+ */
+function sharing(pass: Pass, done: Map<string, Promise<unknown>>): Setting['share'] {
+  const counter = new Scope();
+  return <Result>({ kind, identity, external }: Effect<Result>, perform: () => Promise<Result>) => {
+    if (!external) return perform();
+    const key = counter.nextKey(pass.fingerprint([kind, identity]));
+    if (!done.has(key)) done.set(key, perform());
+    return done.get(key) as Promise<Result>;
+  };
 }
 
 function unsound(fault: string): CairnError {

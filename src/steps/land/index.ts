@@ -16,7 +16,7 @@ export interface LandOptions {
   approve?: boolean;
   /** Send a conflict or a failed check to an agent, for `rounds` (2) at most. */
   repair?: boolean | (Omit<AgentOptions, 'schema'> & { rounds?: number });
-  /** Check it together with other changes that are ready and were given the very same `check` function. */
+  /** Check it together with other changes that are ready. A command that their checks share runs once. */
   batch?: boolean;
   into?: string;
   message?: string;

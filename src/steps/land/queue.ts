@@ -10,8 +10,6 @@ import type { Landed, LandOptions } from './index.ts';
 /** A branch that others move this often while a check runs is not one to land on. */
 const MAX_MERGES = 20;
 const BUILT_ON = 'The change builds on that work. Commit it, then resume the run.';
-const UNBATCHED =
-  'Changes form a batch only if they share one `check`. Define it once, outside the loop; in a graph, land a list.';
 
 type Passed = Extract<Verdict, { passed: true }>;
 
@@ -55,10 +53,7 @@ async function serve(into: string, queues: Map<string, Entry[]>): Promise<void> 
   const queue = queues.get(into)!;
   while (queue.length > 0) {
     const first = queue[0]!;
-    const ready = isBatchable(first) ? queue.filter(isBatchable) : [first];
-    // Two functions of the same text can still test different things, such as each change's own package.
-    const batch = ready.filter(({ check }) => check === first.check);
-    if (batch.length === 1 && ready.length > 1) first.branch.pass.notice(UNBATCHED);
+    const batch = isBatchable(first) ? queue.filter(isBatchable) : [first];
     const joined = new Set(batch);
     queue.splice(0, queue.length, ...queue.filter((entry) => !joined.has(entry)));
     // An entry that has its outcome takes no notice of this.
@@ -67,8 +62,8 @@ async function serve(into: string, queues: Map<string, Entry[]>): Promise<void> 
   queues.delete(into);
 }
 
-function isBatchable({ batch, onlyCheck }: Entry): boolean {
-  return batch === true && !onlyCheck;
+function isBatchable({ batch, check, onlyCheck }: Entry): boolean {
+  return batch === true && check !== 'unverified' && !onlyCheck;
 }
 
 async function process(into: string, batch: Entry[]): Promise<void> {
@@ -83,7 +78,7 @@ async function process(into: string, batch: Entry[]): Promise<void> {
     entries = landing.map(({ entry }) => entry);
     if (entries.length === 0) return;
 
-    const verdict = await verify(entries[0]!, merged.start);
+    const verdict = await verify(entries, merged.start);
     if (verdict && !verdict.passed) {
       if (entries.length === 1)
         return entries[0]!.resolve({ kind: 'refused', error: retryFrom(merged, verdict.error), start: merged.start });
@@ -131,9 +126,11 @@ function alone(entry: Entry): Entry {
   return moved;
 }
 
-async function verify({ branch, check, proof }: Entry, start: Start): Promise<Verdict | undefined> {
-  if (check === 'unverified') return undefined;
-  return proof?.on === start.base ? proof.verdict : runCheck(branch, start, check);
+async function verify(entries: Entry[], start: Start): Promise<Verdict | undefined> {
+  const checks = [...new Set(entries.map(({ check }) => check))].filter((check) => check !== 'unverified');
+  if (checks.length === 0) return undefined;
+  const { branch, proof } = entries[0]!;
+  return entries.length === 1 && proof?.on === start.base ? proof.verdict : runCheck(branch, start, checks);
 }
 
 /** A resume must merge again, onto the head as it is by then, as well as try the failed check. */

@@ -70,8 +70,7 @@ export function newWorktree(
   { title, key, setup }: Naming,
   fn: Work<unknown>,
 ): Worktree {
-  // A function that takes no argument cannot know the path, and so needs no files until a step does.
-  const isExposed = fn.length > 0 || /^[^(=]*\(\s*[^\s)]/.test(String(fn));
+  const isExposed = takesPath(fn);
   return new Worktree(pass, {
     title,
     key,
@@ -81,6 +80,11 @@ export function newWorktree(
     isExposed,
     setup: setup ?? pass.project.config.worktreeSetup,
   });
+}
+
+/** A function that takes no argument cannot know the path, and so needs no files until a step does. */
+export function takesPath(fn: Work<unknown>): boolean {
+  return fn.length > 0 || /^[^(=]*\(\s*[^\s)]/.test(String(fn));
 }
 
 export function workIn<Value>(branch: Branch, worktree: Worktree, fn: Work<Value>): Promise<Awaited<Value>> {
