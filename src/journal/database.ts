@@ -1,6 +1,6 @@
-import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { CairnError, hasCode } from '../core/errors.ts';
 import { FORMAT_VERSION, MIGRATIONS } from './migrations.ts';
@@ -12,6 +12,7 @@ const CODE_OF_MESSAGE: Record<string, number> = {
   'database disk image is malformed': SQLITE.corrupt,
   'file is not a database': SQLITE.notADatabase,
 };
+const OWN_FILES = ['.gitignore', 'journal.db*', 'runs/', 'eval-results/', 'topologies/'];
 const PATIENCE_MS = 30_000;
 
 export type Parameter = string | number | null;
@@ -155,9 +156,11 @@ export class Database {
 
 function createFiles(stateDir: string, file: string): void {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  // Named one by one, since CAIRN_DIR may be a folder that holds other things.
+  // CAIRN_DIR may be a folder that holds the user's own things too.
+  const isOurs = basename(stateDir) === '.cairn' || readdirSync(stateDir).length === 0;
   const ignoreFile = join(stateDir, '.gitignore');
-  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, '/.gitignore\n/journal.db*\n/runs/\n/eval-results/\n');
+  if (!existsSync(ignoreFile))
+    writeFileSync(ignoreFile, isOurs ? '*\n' : OWN_FILES.map((name) => `/${name}\n`).join(''));
   // SQLite gives its side files the mode of this one.
   closeSync(openSync(file, 'a', 0o600));
 }

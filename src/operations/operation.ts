@@ -55,7 +55,10 @@ export async function execute(
   input: Record<string, unknown>,
   context: Context,
 ) {
-  const refuse = (problem: string, hint?: string) => new CairnError('BAD_USAGE', `${name}: ${problem}.`, { hint });
+  const refuse = (problem: string, hint?: string) =>
+    new CairnError('BAD_USAGE', `${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${problem}.`, {
+      hint,
+    });
   for (const field of required)
     if (input[field] === undefined) throw refuse(`${field} is missing`, fields[field]!.description);
   for (const [field, value] of Object.entries(input)) {
