@@ -54,7 +54,8 @@ export function operation<
 /** Every way in goes through here, so that all give the same results and the same errors. */
 export async function execute(name: string, definition: Operation, input: Record<string, unknown>, context: Context) {
   const { fields, required, handle } = definition;
-  const refuse = (problem: string, hint?: string) => new CairnError('BAD_USAGE', `${name}: ${problem}.`, { hint });
+  const words = name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const refuse = (problem: string, hint?: string) => new CairnError('BAD_USAGE', `${words}: ${problem}.`, { hint });
   for (const field of required)
     if (input[field] === undefined) throw refuse(`${field} is missing`, fields[field]!.description);
   for (const [field, value] of Object.entries(input)) {

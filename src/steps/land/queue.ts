@@ -9,6 +9,7 @@ import type { Landed, LandOptions } from './index.ts';
 
 /** A branch that others move this often while a check runs is not one to land on. */
 const MAX_MERGES = 20;
+const BUILT_ON = 'The change builds on that work. Commit it, then resume the run.';
 
 type Passed = Extract<Verdict, { passed: true }>;
 
@@ -52,18 +53,17 @@ async function serve(into: string, queues: Map<string, Entry[]>): Promise<void> 
   const queue = queues.get(into)!;
   while (queue.length > 0) {
     const first = queue[0]!;
-    const joins = (entry: Entry) =>
-      entry === first || (isBatchable(first) && isBatchable(entry) && String(entry.check) === String(first.check));
-    const batch = queue.filter(joins);
-    queue.splice(0, queue.length, ...queue.filter((entry) => !joins(entry)));
+    const batch = isBatchable(first) ? queue.filter(isBatchable) : [first];
+    const joined = new Set(batch);
+    queue.splice(0, queue.length, ...queue.filter((entry) => !joined.has(entry)));
     // An entry that has its outcome takes no notice of this.
     await process(into, batch).catch((error: unknown) => batch.forEach((entry) => entry.reject(error)));
   }
   queues.delete(into);
 }
 
-function isBatchable({ batch, onlyCheck }: Entry): boolean {
-  return batch === true && !onlyCheck;
+function isBatchable({ batch, check, onlyCheck }: Entry): boolean {
+  return batch === true && check !== 'unverified' && !onlyCheck;
 }
 
 async function process(into: string, batch: Entry[]): Promise<void> {
@@ -78,7 +78,7 @@ async function process(into: string, batch: Entry[]): Promise<void> {
     entries = landing.map(({ entry }) => entry);
     if (entries.length === 0) return;
 
-    const verdict = await verify(entries[0]!, merged.start);
+    const verdict = await verify(entries, merged.start);
     if (verdict && !verdict.passed) {
       if (entries.length === 1)
         return entries[0]!.resolve({ kind: 'refused', error: retryFrom(merged, verdict.error), start: merged.start });
@@ -90,10 +90,10 @@ async function process(into: string, batch: Entry[]): Promise<void> {
       return leader.resolve({ kind: 'checked', merged, proof: verdict && { on: merged.start.base, verdict } });
 
     const parcels = landing.map(({ entry, tree }) => ({ parcel: entry.parcel, tree }));
-    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, verdict?.title);
+    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, verdict);
     if (commits)
       return entries.forEach(({ resolve }, index) =>
-        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict !== undefined }),
+        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict?.simulated === false }),
       );
   }
   throw new CairnError('BRANCH_BUSY', `${into} moved during each of ${MAX_MERGES} checks.`, {
@@ -110,7 +110,7 @@ function sortOut(entries: Entry[], merged: Merged, into: string): { entry: Entry
     else if (part.outcome === 'present')
       entry.resolve({ kind: 'landed', commit: part.commit, verified: part.verified });
     else if (part.outcome === 'blocked')
-      entry.resolve({ kind: 'refused', error: retryFrom(merged, inTheWay(part.paths)) });
+      entry.resolve({ kind: 'refused', error: retryFrom(merged, inTheWay(part.paths, BUILT_ON)) });
     else {
       const error = new CairnError('CONFLICT', `It conflicts with ${into} in ${part.paths.slice(0, 10).join(', ')}.`);
       entry.resolve({ kind: 'refused', error: retryFrom(merged, error), start: part.start, conflicts: part.paths });
@@ -126,9 +126,11 @@ function alone(entry: Entry): Entry {
   return moved;
 }
 
-async function verify({ branch, check, proof }: Entry, start: Start): Promise<Verdict | undefined> {
-  if (check === 'unverified') return undefined;
-  return proof?.on === start.base ? proof.verdict : runCheck(branch, start, check);
+async function verify(entries: Entry[], start: Start): Promise<Verdict | undefined> {
+  const checks = [...new Set(entries.map(({ check }) => check))].filter((check) => check !== 'unverified');
+  if (checks.length === 0) return undefined;
+  const { branch, proof } = entries[0]!;
+  return entries.length === 1 && proof?.on === start.base ? proof.verdict : runCheck(branch, start, checks);
 }
 
 /** A resume must merge again, onto the head as it is by then, as well as try the failed check. */

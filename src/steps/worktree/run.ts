@@ -1,3 +1,4 @@
+import { CairnError } from '../../core/errors.ts';
 import type { Branch } from '../../engine/branch.ts';
 import type { Workspace } from '../../engine/effect.ts';
 import type { Pass } from '../../engine/pass.ts';
@@ -69,8 +70,7 @@ export function newWorktree(
   { title, key, setup }: Naming,
   fn: Work<unknown>,
 ): Worktree {
-  // A function that takes no argument cannot know the path, and so needs no files until a step does.
-  const isExposed = fn.length > 0 || /^[^(=]*\(\s*[^\s)]/.test(String(fn));
+  const isExposed = takesPath(fn);
   return new Worktree(pass, {
     title,
     key,
@@ -80,6 +80,11 @@ export function newWorktree(
     isExposed,
     setup: setup ?? pass.project.config.worktreeSetup,
   });
+}
+
+/** A function that takes no argument cannot know the path, and so needs no files until a step does. */
+export function takesPath(fn: Work<unknown>): boolean {
+  return fn.length > 0 || /^[^(=]*\(\s*[^\s)]/.test(String(fn));
 }
 
 export function workIn<Value>(branch: Branch, worktree: Worktree, fn: Work<Value>): Promise<Awaited<Value>> {
@@ -114,6 +119,7 @@ function recordStart(branch: Branch, name: string): Promise<Start> {
     files: { workspace: parent, readOnly: true },
     async run(): Promise<Start> {
       const { repository, refs, capture, toCommit } = await homeOf(pass);
+      if (await repository.isInIgnoredFolder()) throw ignored(repository.prefix);
       const project = parent.parent ? undefined : await capture();
       const state = project ?? (await parent.snapshot())!;
       const [commit, checkedOut] = await Promise.all([toCommit(state), repository.read(['branch', '--show-current'])]);
@@ -122,6 +128,16 @@ function recordStart(branch: Branch, name: string): Promise<Start> {
       return { base, prefix: repository.prefix, branch: checkedOut || null, project };
     },
   });
+}
+
+function ignored(folder: string): CairnError {
+  return new CairnError(
+    'NO_REPOSITORY',
+    `Git ignores ${folder}, so a worktree would keep none of the work done there.`,
+    {
+      hint: 'Start the run in a folder that git tracks, or make this one a repository of its own.',
+    },
+  );
 }
 
 function recordChange(branch: Branch, worktree: Worktree, start: Start, name: string): Promise<Omit<Change, 'value'>> {
