@@ -7,6 +7,7 @@ import type { Project } from '../core/project.ts';
 import { excerpt } from '../core/text.ts';
 import type { Journal, Run } from '../journal/journal.ts';
 import type { Owner } from '../journal/owner.ts';
+import { readingAhead } from '../journal/read-ahead.ts';
 import { Writer } from '../journal/writer.ts';
 import type { Secrets } from '../process/secrets.ts';
 import { Branch } from './branch.ts';
@@ -78,6 +79,8 @@ export class Pass {
   /** Removed when the run is let go. */
   readonly scratchDir: string;
   readonly writer: Writer;
+  /** The JSON of a recorded result. */
+  readonly valueAt: (seq: number) => string | undefined;
   readonly replay: Replay;
   readonly twins: Twins;
   readonly turns = new Turns();
@@ -115,6 +118,7 @@ export class Pass {
     this.observer = setup.observer ?? {};
     this.dir = journal.dirOf(run);
     this.scratchDir = join(this.dir, 'scratch');
+    this.valueAt = readingAhead(journal, run);
     this.twins = new Twins(history);
     this.replay = new Replay(history, setup.keepAll === true);
     this.slots = new Slots(history.options.concurrency ?? setup.project.config.concurrency ?? DEFAULT_CONCURRENCY);

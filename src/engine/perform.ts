@@ -95,7 +95,7 @@ class Request<Result> implements Turn {
       return this.#reject(fromErrorData(error, this.#key));
     }
     try {
-      const value = fromJsonText(this.#json ?? pass.journal.value(this.seq));
+      const value = fromJsonText(record.result!.pass === pass.history.pass ? this.#json : pass.valueAt(this.seq));
       this.#resolve(this.#effect.read ? this.#effect.read(value, record) : (value as Result));
     } catch (unreadable) {
       pass.halt(unreadable);
