@@ -102,10 +102,13 @@ export class Snapshots {
     const mayHoldMore = isTemporary && (exitCode === 1 || nested.length > 0 || /\/'$/m.test(added));
     const more = mayHoldMore ? (await embeddedRepositories(repository)).filter((path) => !opened.includes(path)) : [];
     if (more.length > 0) return openUp(repository, more).then(() => this.#write([...opened, ...more]));
-    if (added === '') this.#nested = nested;
     if (nested.length > 0)
       await git(['update-index', '--remove', '--', ...nested], { ...repository, accept: [0, 128] });
-    if (added !== '' || nested.length > 0 || !this.#tree) this.#tree = (await git(['write-tree'], repository)).stdout;
+    const unchanged = added === '' && nested.length === 0 && this.#tree;
+    [this.#tree, this.#nested] = await Promise.all([
+      unchanged || git(['write-tree'], repository).then(({ stdout }) => stdout),
+      added === '' ? nested : nestedRepositories(repository),
+    ]);
     return this.#tree;
   }
 
