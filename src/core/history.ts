@@ -248,6 +248,7 @@ export class History {
       }
       case 'wait.opened':
         // Each pass opens it again, perhaps just after someone settled it.
+        step.seenPass = this.pass;
         if (step.wait?.hash !== event.wait.hash) step.wait = { ...event.wait };
         if (step.wait.decision) return;
         this.waiting.add(step);

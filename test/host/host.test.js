@@ -1,8 +1,9 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCairn } from '../../src/sdk.ts';
-import { agent, conversation, exec, parallel, workflow, worktree } from '../../src/index.ts';
+import { agent, conversation, exec, parallel, step, workflow, worktree } from '../../src/index.ts';
 import { findings } from '../../src/patterns/index.ts';
-import { createProject } from '../support/project.js';
+import { createProject, until } from '../support/project.js';
 import { z } from 'zod';
 
 async function planned(fn, options = {}, files = {}) {
@@ -113,6 +114,39 @@ test("the host's edits make later steps stale, and are a worktree's change", asy
   for (const { cwd, label } of await apart.cairn.dispatch('r')) apart.project.write(`${cwd}/${label}.txt`, label);
   await apart.hand('x', 'Edited');
   expect(await apart.hand('y', 'Edited', { wait: true })).toMatchObject({ output: [['x.txt'], ['y.txt']] });
+});
+
+test('a run that goes on stays out of a worktree that a host is editing', async () => {
+  let entries = 0;
+  let preparations = 0;
+  const edit = async ({ path }) => {
+    entries += 1;
+    await step('prepare', () => ++preparations);
+    return agent(`Edit ${readFileSync(`${path}/a.txt`, 'utf8')}`, { label: 'edit' });
+  };
+  const beside = async () => {
+    await agent('Think', { label: 'think', sandbox: 'readonly' });
+    await agent('Again', { label: 'again', sandbox: 'readonly' });
+    return step('slow', () => until(() => existsSync(project.outside('go'))));
+  };
+  const job = () => parallel([async () => (await worktree('w', edit)).files, beside]);
+  const { project, cairn, hand } = await planned(job, {}, { 'a.txt': 'old' });
+  const { cwd, token } = (await cairn.dispatch('r')).find(({ label }) => label === 'edit');
+  project.write(`${cwd}/a.txt`, 'new');
+  await hand('think', 'Thought');
+  expect([entries, project.read(`${cwd}/a.txt`)]).toEqual([1, 'new']);
+  expect(await cairn.dispatch('r', { token })).toMatchObject([{ prompt: 'Edit old' }]);
+
+  // This result comes while the run is busy elsewhere.
+  project.write(`${cwd}/b.txt`, 'more');
+  const again = hand('again', 'Thought');
+  await until(async () => (await cairn.steps('r')).some(({ label }) => label === 'slow'));
+  const edited = hand('edit', 'Edited', { token, wait: true });
+  await until(async () => (await cairn.status('r')).waits.length === 0);
+  project.write(project.outside('go'), '');
+  expect(await edited).toMatchObject({ verdict: 'accepted', output: [['a.txt', 'b.txt'], true] });
+  await again;
+  expect([entries, preparations]).toEqual([2, 1]);
 });
 
 test('a turn of a conversation brings the turns before it, and the cap on calls holds', async () => {
