@@ -45,7 +45,7 @@ export async function handIn(request: Request, context: Context): Promise<Receip
   await refuseOwnSteps(run, store);
   const history = journal.history(run);
   const { key } = findHostStep(found, history, request.step);
-  const answer = new Secrets(store.env).mask(answerOf(request, found, history.step(key)));
+  const answer = new Secrets(store.env).mask(answerOf(request, found, history.step(key), store.cwd));
   const json = toJsonText(answer, 'result', { exact: true });
   const decision = sign({ choice: request.error === undefined ? 'done' : 'fail' }, request, store);
   decision.value = digest(`${decision.choice} ${answer.trim()}`);
@@ -119,13 +119,15 @@ function findHostStep({ run }: Found, history: History, reference: string): Step
   });
 }
 
-function answerOf({ file, text, error, token }: Request, found: Found, { claim }: StepRecord): string {
+function answerOf({ file, text, error, token }: Request, found: Found, { claim }: StepRecord, cwd: string): string {
   const refuse = (message: string) =>
     new CairnError('BAD_USAGE', message, { hint: 'Give a file, `--text TEXT` or `--error WHY`.' });
   if ([file, text, error].filter((given) => given !== undefined).length > 1)
     throw refuse('There is more than one answer.');
   const path =
-    file === undefined ? claim && resultPath(found, token ? { ...claim, id: digest(token) } : claim) : resolve(file);
+    file === undefined
+      ? claim && resultPath(found, token ? { ...claim, id: digest(token) } : claim)
+      : resolve(cwd, file);
   const answer = text ?? error ?? (path && readText(path));
   if (!answer?.trim()) throw refuse('The answer is empty.');
   return withUnixNewlines(answer).trimEnd();

@@ -97,3 +97,13 @@ test('a remote caller is held to the project and to its rights', async () => {
   expect(await cairn.status()).toHaveLength(2);
   expect(project.exists('ran')).toBe(false);
 });
+
+test("a result's file is the project's, wherever the server was started", async () => {
+  const { cairn, api } = await served({
+    'job.yaml': 'name: job\nsteps:\n  - id: read\n    agent: Read\n',
+    'README.md': 'Of the project',
+  });
+  await cairn.plan('job.yaml', { id: 'r' });
+  await api('/operations/result', { run: 'r', step: 'read', file: 'README.md', wait: true });
+  expect((await api('/runs/r/steps/read')).json.result).toBe('Of the project');
+});
