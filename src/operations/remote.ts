@@ -1,6 +1,7 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { CairnError, hasCode } from '../core/errors.ts';
+import type { RunOptions } from '../core/events.ts';
 import { canonical } from '../core/key.ts';
 import { loadProfile } from '../executors/profile-file.ts';
 import { builtInName, sourcePath } from '../workspace/shipped.ts';
@@ -12,6 +13,8 @@ type Input = Record<string, unknown>;
 
 const PROGRAM_AGENT = /^\s*(?:command|acp):/;
 const COMMAND_INPUTS = ['check', 'publish'];
+const CAPS = ['maxAgents', 'maxCost', 'maxTokens', 'maxTime'] as const;
+const OTHER_WORK = ['redo', 'from', 'workflow', 'agent', 'model'];
 const NOT_THE_PROJECTS = /^(?:\.git|\.cairn|node_modules)$/i;
 
 /**
@@ -23,7 +26,7 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
   const remote = context.remote!;
   if (!needs) throw forbidden(`${name} cannot be asked for from afar.`, 'Give the command in a terminal.');
   demand(remote, needs, name);
-  if (input.autoConfirmAll || Object(input.confirm).length > 0) demand(remote, 'approve', 'Passing gates by flag');
+  checkConfirmations(input, remote);
   if (input.output !== undefined)
     throw forbidden('A remote caller cannot have a file written.', 'Leave out `output`: the result has the text.');
   // The caller could then sign events that give any input, and no guard would see it.
@@ -36,7 +39,7 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
   const workflow = input.workflow ?? (await workflowShown(input, store));
   if (typeof workflow === 'string' && builtInName(await checkWorkflow(workflow, store)))
     checkBuiltInInput(input, store);
-  if ('sandbox' in fields) await checkEarlierRun(input, store);
+  if ('sandbox' in fields) await checkEarlierRun(name, input, store, remote);
 
   const signed = ['actor', 'author'].filter((field) => field in fields && needs !== 'read' && remote.name);
   return { ...input, ...Object.fromEntries(signed.map((field) => [field, remote.name])) };
@@ -48,6 +51,11 @@ export function demand({ rights }: Remote, right: Right, action: string): void {
     `${action} needs the right to ${right}, which this caller lacks.`,
     'Ask the person who runs the project to do it, or for a token with that right.',
   );
+}
+
+/** A person who waved gates through did so for the work that they set going, and for no other. */
+export function checkConfirmations({ confirm, autoConfirmAll }: RunOptions, remote: Remote): void {
+  if (autoConfirmAll || confirm?.length) demand(remote, 'approve', 'Work whose gates are passed by flag');
 }
 
 /** Links are followed. What lies outside is refused alike whether it exists or not. */
@@ -120,12 +128,19 @@ async function workflowShown({ subject, step }: Input, store: Store): Promise<un
 }
 
 /** Taking a run up loads its file anew, and a `sandbox` replaces the one that it was started with. */
-async function checkEarlierRun({ run: reference, id, workflow, sandbox }: Input, store: Store): Promise<void> {
+async function checkEarlierRun(name: string, input: Input, store: Store, remote: Remote): Promise<void> {
+  const { run: reference, id, workflow, sandbox } = input;
   const journal = await store.journalIfAny();
   const named = typeof reference === 'string' ? (await findRun(store, reference)).run : undefined;
   for (const run of [named, typeof id === 'string' ? journal?.run(id) : undefined]) {
     if (!run) continue;
-    const { file, sandbox: held } = journal!.history(run).options;
+    const { options } = journal!.history(run);
+    const { file, sandbox: held } = options;
+    const isContinued = name === 'resume' || run.id === id;
+    if (isContinued && CAPS.some((cap) => input[cap] !== undefined && input[cap] !== options[cap]))
+      demand(remote, 'approve', `Changing a cap of run ${run.id}`);
+    if ((isContinued || name === 'fork') && OTHER_WORK.some((field) => input[field] !== undefined))
+      checkConfirmations(options, remote);
     const path = workflow === undefined && file !== undefined && sourcePath(store.root, file);
     if (path && !builtInName(path) && !isOfProject(path, store))
       throw forbidden(`The workflow of run ${run.id} is not in the project.`, 'Take the run up in a terminal.');

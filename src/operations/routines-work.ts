@@ -6,6 +6,7 @@ import type { Routine, RoutineData, Routines } from '../triggers/routine.ts';
 import { checkDeliveryId } from '../triggers/webhook.ts';
 import type { Context, Store } from './context.ts';
 import type { InputOf } from './operation.ts';
+import { checkConfirmations } from './remote.ts';
 import { EVENT_FIELDS } from './routines.ts';
 import { addTrigger, findTrigger, tableIfAny } from './triggers-find.ts';
 import { badUsage, type JobRequest, planJob, viewJob } from './triggers-job.ts';
@@ -42,11 +43,12 @@ export async function list(store: Store): Promise<RoutineView[]> {
 
 export async function fire(
   request: { routine: string; payload?: unknown; event?: string; delivery?: string },
-  store: Store,
+  { store, remote }: Context,
 ): Promise<Receipt> {
   const { routine: name, payload = {}, event, delivery: id = randomUUID() } = request;
   checkDeliveryId(id, '--delivery');
   const { table, trigger } = await findTrigger<RoutineData>('routine', name, store);
+  if (remote) checkConfirmations(trigger.data.job.options, remote);
   return deliver(table, trigger, { id, event, payload }, store);
 }
 

@@ -40,7 +40,7 @@ export const routineOperations = {
     },
     positional: ['routine', 'payload'],
     required: ['routine'],
-    handle: async (input, { store }) => (await work()).fire(input, store),
+    handle: async (input, context) => (await work()).fire(input, context),
   }),
   routineHistory: operation({
     summary: 'List the events that matched, newest first.',

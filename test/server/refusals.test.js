@@ -63,6 +63,8 @@ test('a remote caller is held to the project and to its rights', async () => {
   symlinkSync(project.home, project.path('away'));
   await cairn.run('asks.yaml', { id: 'held', sandbox: 'readonly' });
   await cairn.run(project.outside('other.yaml'), { id: 'outsider' });
+  await cairn.run('gated.yaml', { id: 'waved', autoConfirmAll: true });
+  await cairn.routineCreate('gated.yaml', { id: 'waves', confirm: ['review'] });
   const { token } = await cairn.tokenCreate('ci', { can: ['run'] });
 
   const workflow = 'gated.yaml';
@@ -84,6 +86,11 @@ test('a remote caller is held to the project and to its rights', async () => {
     ['resume', { run: 'held', sandbox: 'none' }],
     ['run', { workflow: 'asks.yaml', id: 'held', sandbox: 'workspace-write' }],
     ['resume', { run: 'outsider' }],
+    ['resume', { run: 'held', maxAgents: 1000 }],
+    ['run', { workflow: 'asks.yaml', id: 'held', maxCost: 1000 }],
+    ['resume', { run: 'waved', redo: ['*'] }],
+    ['fork', { run: 'waved', from: 'hello' }],
+    ['routineFire', { routine: 'waves' }],
     ['report', { run: 'held', output: 'away/report.md' }],
     ['boardWrite', { kind: 'artifact', path: 'link.yaml' }],
     ['approve', { run: 'held' }],
@@ -94,7 +101,8 @@ test('a remote caller is held to the project and to its rights', async () => {
   ];
   for (const [name, body] of requests)
     expect(refusal(await api(`/operations/${name}`, body, { token })), JSON.stringify([name, body])).toBe(FORBIDDEN);
-  expect(await cairn.status()).toHaveLength(2);
+  expect(await cairn.status()).toHaveLength(3);
+  expect((await api('/operations/resume', { run: 'waved' }, { token })).json.status).toBe('succeeded');
   expect(project.exists('ran')).toBe(false);
 });
 
