@@ -30,10 +30,10 @@ export function notifying({ id, project, journal, secrets, observer }: DriveRequ
     isGathering = false;
     const isNews = ({ wait }: StepRecord) =>
       wait!.kind !== 'timer' && (history.status === 'waiting' || !SELF_SETTLING.includes(wait!.kind));
-    const open = new Map([...history.waiting].filter(isNews).map((step) => [step.wait!.hash, { ...step }]));
-    if (open.size === 0 || !wants(project, 'waiting')) return;
-    const fresh = await claimNotifications(journal, journal.run(id)!, [...open.keys()]);
-    const steps = [...fresh].map((hash) => open.get(hash)!);
+    const open = [...history.waiting].filter(isNews).map((step) => ({ ...step }));
+    if (open.length === 0 || !wants(project, 'waiting')) return;
+    const fresh = new Set(await claimNotifications(journal, journal.run(id)!, [...new Set(open.map(newsOf))]));
+    const steps = open.filter((step) => fresh.has(newsOf(step)));
     if (steps.length > 0) await tell(ofWaits(id, history, steps));
   }
 
@@ -54,6 +54,11 @@ export function notifying({ id, project, journal, secrets, observer }: DriveRequ
       observer?.onEvent?.(event, history);
     },
   };
+}
+
+/** A host that is at work stops the run at every step, so all of its waits are one piece of news. */
+function newsOf({ wait }: StepRecord): string {
+  return wait!.kind === 'host' ? 'host' : wait!.hash;
 }
 
 /** For a run that was ended with no process driving it. */

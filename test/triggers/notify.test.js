@@ -43,6 +43,17 @@ test('a background run tells of a gate while other branches go on, once, and of 
   expect(project.exists('ran')).toBe(false);
 });
 
+test('a run that a host drives tells of its first wait alone', async () => {
+  const { project } = openProject({
+    'cairn.config.json': { notify: { command: 'echo "$CAIRN_EVENT" >> told', on: ['waiting'] } },
+    'job.yaml': 'name: job\nsteps:\n  - { id: a, agent: One }\n  - { id: b, agent: Two }\n',
+  });
+  await project.cairn('plan', 'job.yaml');
+  await project.cairn('result', 'last', 'a', '--text', 'Done', '--wait');
+  expect(await project.json('resume', 'last')).toMatchObject({ waits: [{ label: 'b' }] });
+  expect(project.lines('told')).toEqual(['waiting']);
+});
+
 test('a notifier that hangs fails no run', async () => {
   const notify = { command: ['sleep', '600'], webhook: await listen(() => {}), timeout: '300ms' };
   const { project } = openProject({ 'cairn.config.json': { notify } });
