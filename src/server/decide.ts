@@ -5,7 +5,7 @@ import { demand } from '../operations/remote.ts';
 import { perform } from './perform.ts';
 import { bodyOf, type Call } from './request.ts';
 import { hasEnded } from './stream.ts';
-import { isExternal } from './views.ts';
+import { isDecidable, isExternal } from './views.ts';
 
 export const VERBS = { approve: 'approved', resume: 'approved', reject: 'rejected', cancel: 'cancelled' } as const;
 export const DECISION_FIELDS = ['stepKey', 'hash', 'actor', 'note', 'source'] as const;
@@ -15,7 +15,8 @@ type Body = Partial<Record<(typeof DECISION_FIELDS)[number], string>>;
 /** wfm's verbs. Here `resume` ends a wait for something outside, and is not the operation of that name. */
 export async function decide(call: Call, found: Found, verb: keyof typeof VERBS) {
   const remote = call.var.context.remote!;
-  demand(remote, verb === 'cancel' ? 'run' : 'approve', verb);
+  // What `resume` needs depends on the wait, and its operation asks for that.
+  if (verb !== 'resume') demand(remote, verb === 'cancel' ? 'run' : 'approve', verb);
   const { stepKey: named, hash, note, source = 'api', ...body } = await readBody(call);
   const actor = remote.name ?? body.actor;
   const run = found.run.id;
@@ -55,7 +56,7 @@ async function readBody(call: Call): Promise<Body> {
 
 function openWait(found: Found, named: string | undefined) {
   const { run } = found;
-  const open = briefSummaryOf(found).waits.filter(({ timer }) => !timer);
+  const open = briefSummaryOf(found).waits.filter(isDecidable);
   const matches = open.filter(({ stepKey, label }) => named === undefined || named === stepKey || named === label);
   if (matches.length === 1) return matches[0]!;
   if (matches.length === 0)

@@ -20,7 +20,7 @@ export function runView(found: Found) {
   const steps = currentSteps(history);
   const [last] = journal.events(run, history.lastSeq - 1);
   const { objective } = Object(JSON.parse(journal.value(history.created!.seq) ?? 'null'));
-  const [wait] = summary.waits.filter(({ timer }) => !timer);
+  const wait = summary.waits.find(isDecidable);
   const running = history.status === 'running' ? steps.find((step) => step.running) : undefined;
   return {
     ...summary,
@@ -71,6 +71,10 @@ export function stepDetail(step: StepRecord, history: History, request: unknown)
       feedbackReason: result?.error?.message ?? null,
     },
   };
+}
+
+export function isDecidable({ timer, kind }: Wait): boolean {
+  return !timer && kind !== 'host';
 }
 
 /** Whether a system, and not a person, is to end the wait. */
