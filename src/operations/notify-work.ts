@@ -32,7 +32,7 @@ export function notifying({ id, project, journal, secrets, observer }: DriveRequ
       wait!.kind !== 'timer' && (history.status === 'waiting' || !SELF_SETTLING.includes(wait!.kind));
     const open = [...history.waiting].filter(isNews).map((step) => ({ ...step }));
     if (open.length === 0 || !wants(project, 'waiting')) return;
-    const fresh = new Set(await claimNotifications(journal, journal.run(id)!, [...new Set(open.map(newsOf))]));
+    const fresh = await claimNotifications(journal, journal.run(id)!, open.map(newsOf));
     const steps = open.filter((step) => fresh.has(newsOf(step)));
     if (steps.length > 0) await tell(ofWaits(id, history, steps));
   }

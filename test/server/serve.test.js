@@ -126,11 +126,11 @@ test('a server continues what was cut off under the last one, and runs whose tim
 });
 
 test("a host's step is no approval, and a signal needs only the right to run", async () => {
-  const { cairn, api } = await served({
+  const { project, cairn, api } = await served({
     'job.mjs': `import { agent, parallel, waitFor, workflow } from 'cairnflow';
       export default workflow({ name: 'job' }, () => parallel([() => agent('Think'), () => waitFor('built')]));`,
   });
-  await cairn.plan('job.mjs', { id: 'r' });
+  await project.cairn('plan', 'job.mjs', '--id', 'r');
   const [reader, ci] = [await cairn.tokenCreate('reader'), await cairn.tokenCreate('ci', { can: ['run'] })];
   expect((await api('/runs/r/resume', {}, reader)).status).toBe(403);
   expect((await api('/runs/r/resume', {}, ci)).json).toMatchObject({ ok: true, actor: 'ci' });
