@@ -199,3 +199,8 @@ export interface Decision {
   /** How it was made, if not by naming this one wait: `terminal`, or the flag that covered it. */
   via?: string;
 }
+
+/** Whether the event's value is its step's request. A step that is continued keeps the one that it had. */
+export function holdsRequest<Event extends RunEvent>(event: Event): event is Event & { type: 'step.asked' } {
+  return event.type === 'step.asked' && !event.step.continued;
+}

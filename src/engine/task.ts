@@ -101,8 +101,9 @@ export class Task {
   announce(): void {
     const { pass, key, info, effect } = this;
     if (!this.#announced) {
-      const request = effect.request === undefined ? undefined : pass.secrets.maskJson(JSON.stringify(effect.request));
-      pass.append({ type: 'step.asked', key, step: info }, request);
+      // A long prompt is stored once, however many passes its step stays open for.
+      const request = info.continued ? undefined : JSON.stringify(effect.request);
+      pass.append({ type: 'step.asked', key, step: info }, request && pass.secrets.maskJson(request));
     }
     if (this.#unrecordedAttempt) pass.append({ type: 'attempt.started', key, before: this.#before });
     this.#announced = true;

@@ -1,5 +1,5 @@
 import { CairnError, type ErrorData } from '../core/errors.ts';
-import type { RunOptions, RunStatus, StepInfo } from '../core/events.ts';
+import { holdsRequest, type RunOptions, type RunStatus, type StepInfo } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import { locations } from '../core/key.ts';
 import { fromJsonText } from '../core/result.ts';
@@ -53,7 +53,7 @@ export interface RecordedStep {
 
 export function takeSnapshot(journal: Journal, run: Run, history: History, file: string): string {
   const requests = new Map<string, number>();
-  for (const event of journal.events(run)) if (event.type === 'step.asked') requests.set(event.key, event.seq);
+  for (const event of journal.events(run)) if (holdsRequest(event)) requests.set(event.key, event.seq);
   const valueAt = (seq: number | undefined) => (seq === undefined ? undefined : fromJsonText(journal.value(seq)));
   const toRecorded = ({ key, info, result, usage }: StepRecord): RecordedStep => ({
     label: info.label,

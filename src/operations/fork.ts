@@ -1,6 +1,6 @@
 import { join, relative, resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
-import type { Fork, RunEvent, StoredEvent } from '../core/events.ts';
+import { type Fork, holdsRequest, type RunEvent, type StoredEvent } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import { isRecord, type Json } from '../core/json.ts';
 import type { Summary } from '../core/summary.ts';
@@ -108,7 +108,7 @@ function copies({ journal, run }: Found, { kept, earlier }: ForkPoint, moved: (h
   const requests = new Map<string, number>();
   const checkpoints = new Map<string, Json>();
   for (const event of earlier) {
-    if (event.type === 'step.asked') requests.set(event.key, event.seq);
+    if (holdsRequest(event)) requests.set(event.key, event.seq);
     if (event.type === 'wait.opened' && event.wait.files) checkpoints.set(event.key, event.wait.files);
     if (event.type === 'attempt.noted' && event.checkpoint !== undefined) checkpoints.set(event.key, event.checkpoint);
   }

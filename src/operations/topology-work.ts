@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CairnError } from '../core/errors.ts';
+import { holdsRequest } from '../core/events.ts';
 import { digest } from '../core/key.ts';
 import { fromJsonText } from '../core/result.ts';
 import type { Graph } from '../formats/graph/model.ts';
@@ -86,7 +87,7 @@ async function inputOf(
   const material = result && !result.error ? (fromJsonText(journal.value(result.seq)) ?? null) : null;
   if (material === null)
     throw badUsage(`The step "${info.label}" has no result.`, `See \`cairn show ${run.id} ${key}\`.`);
-  const asked = [...journal.events(run)].findLast((event) => event.type === 'step.asked' && event.key === key);
+  const asked = [...journal.events(run)].findLast((event) => holdsRequest(event) && event.key === key);
   const { prompt = info.label } = Object(asked && fromJsonText(journal.value(asked.seq)));
   const list = [material, Object(material).findings, Object(material).stdout?.split?.('\n')].find(Array.isArray);
   const usual = {

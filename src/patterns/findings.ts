@@ -1,4 +1,5 @@
 import { hasCode } from '../core/errors.ts';
+import { holdsRequest } from '../core/events.ts';
 import type { Citation, Findings } from '../core/findings.ts';
 import type { StepRecord } from '../core/history.ts';
 import { toJsonSchema } from '../core/schema/json-schema.ts';
@@ -123,7 +124,7 @@ function groundsOf({ pass, effect }: Task): Grounds {
 
 function commandsOf({ history, journal, run }: Pass): RecordedCommand[] {
   const askedAt = new Map<string, number>();
-  for (const event of journal.events(run, 0)) if (event.type === 'step.asked') askedAt.set(event.key, event.seq);
+  for (const event of journal.events(run, 0)) if (holdsRequest(event)) askedAt.set(event.key, event.seq);
   const commands = [...history.steps.values()].filter(
     ({ info, seenPass, result }) => info.kind === 'exec' && seenPass === history.pass && result,
   );

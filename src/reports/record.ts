@@ -1,5 +1,5 @@
 import type { Entry } from '../core/board.ts';
-import type { StoredEvent } from '../core/events.ts';
+import { holdsRequest, type StoredEvent } from '../core/events.ts';
 import { type Records, recordsOf } from '../core/findings.ts';
 import { History, type StepRecord } from '../core/history.ts';
 import { fromJsonText } from '../core/result.ts';
@@ -26,7 +26,7 @@ export class RunRecord {
     for (const event of journal.events(run)) {
       this.history.apply(event);
       onEvent?.(event, this.history);
-      if (event.type === 'step.asked') this.#requests.set(event.key, event.seq);
+      if (holdsRequest(event)) this.#requests.set(event.key, event.seq);
       if (!('key' in event) || !isIncident(event)) continue;
       const step = this.history.step(event.key);
       this.incidents.push({ event, step: { ...step, wait: step.wait && { ...step.wait } } });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCairn } from '../../src/sdk.ts';
 import { agent, conversation, exec, parallel, step, workflow, worktree } from '../../src/index.ts';
+import { Journal } from '../../src/journal/journal.ts';
 import { findings } from '../../src/patterns/index.ts';
 import { createProject, until } from '../support/project.js';
 import { z } from 'zod';
@@ -147,6 +148,19 @@ test('a run that goes on stays out of a worktree that a host is editing', async 
   expect(await edited).toMatchObject({ verdict: 'accepted', output: [['a.txt', 'b.txt'], true] });
   await again;
   expect([entries, preparations]).toEqual([2, 1]);
+});
+
+test('the prompt of a step that stays open is stored once', async () => {
+  const prompt = 'word '.repeat(40_000);
+  const { project, cairn, hand } = await planned(() =>
+    parallel([() => agent(prompt, { label: 'long', sandbox: 'readonly' }), fanOut(3)]),
+  );
+  for (const label of ['t0', 't1', 't2']) await hand(label, 'Done');
+  const journal = await Journal.open(project.path('.cairn'));
+  onTestFinished(() => journal.close());
+  const values = [...journal.events(journal.run('r'))].map(({ seq }) => journal.value(seq));
+  expect(values.filter((value) => value?.includes(prompt))).toHaveLength(1);
+  expect((await cairn.show('r', { step: 'long' })).request.prompt).toBe(prompt);
 });
 
 test('a turn of a conversation brings the turns before it, and the cap on calls holds', async () => {
