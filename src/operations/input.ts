@@ -102,6 +102,12 @@ function isMentioned(name: string, { source }: LoadedWorkflow, ownFlags: string[
 }
 
 function unknownFlag(flag: string, inputs: string[], ownFlags: string[]): CairnError {
+  if (ownFlags.includes(flag)) {
+    return badUsage(
+      `--${flag} is an option of the command, and no input of the workflow.`,
+      'Give it before any `--`, or in a request as a field of its own and not in `arguments`.',
+    );
+  }
   const suggestion = didYouMean(
     `--${flag}`,
     [...inputs, ...ownFlags].map((name) => `--${name}`),

@@ -115,3 +115,9 @@ test("a result's file is the project's, wherever the server was started", async 
   await api('/operations/result', { run: 'r', step: 'read', file: 'README.md', wait: true });
   expect((await api('/runs/r/steps/read')).json.result).toBe('Of the project');
 });
+
+test('an option that is sent as an argument is told where it belongs', async () => {
+  const { api } = await served({ 'gated.yaml': GATED });
+  const { json } = await api('/operations/run', { workflow: 'gated.yaml', arguments: ['--mock'] });
+  expect(json).toMatchObject({ code: 'BAD_USAGE', hint: expect.stringContaining('a field of its own') });
+});
