@@ -42,9 +42,16 @@ function whenDue(found: Found, isStarting: boolean): number {
   const { status, waits, error } = briefSummaryOf(found);
   // An interruption with an error, such as a call of process.exit, would only come again.
   const isCutOff = status === 'interrupted' && !error;
-  if (isCutOff && isStarting && wasServed(found)) return 0;
+  const isOwed = () => isCutOff || (status === 'waiting' && endsWithDecision(found));
+  if (isStarting && isOwed() && wasServed(found)) return 0;
   if (!isCutOff && status !== 'waiting') return Infinity;
   return waits.reduce((soonest, { until = Infinity }) => Math.min(soonest, until), Infinity);
+}
+
+/** A server can die between recording a decision and continuing the run. */
+function endsWithDecision({ journal, run }: Found): boolean {
+  const [last] = journal.events(run, journal.lastSeq(run) - 1);
+  return last?.type === 'wait.settled' || last?.type === 'signal.sent';
 }
 
 /** A run that a person has resumed since is theirs. */

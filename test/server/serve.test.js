@@ -125,6 +125,19 @@ test('a server continues what was cut off under the last one, and runs whose tim
   await until(async () => (await api('/runs/late')).json.output === 'TIMEOUT');
 });
 
+test('a server acts on a decision that the last one did not get to', async () => {
+  const project = createProject({ 'gate.mjs': flow("await cairn.approve('go'); return 'went';") });
+  const first = project.start('serve', '--port', '0');
+  await (await addressOf(first)).api('/operations/run', { workflow: 'gate.mjs', id: 'gate', detach: true });
+  await project.cairn('wait', 'gate');
+  first.kill('SIGTERM');
+  await first.done;
+  expect((await project.json('approve', 'gate', '--no-continue')).status).toBe('waiting');
+
+  const { api } = await addressOf(project.start('serve', '--port', '0'));
+  await until(async () => (await api('/runs/gate')).json.output === 'went');
+});
+
 test("a host's step is no approval, and a signal needs only the right to run", async () => {
   const { project, cairn, api } = await served({
     'job.mjs': `import { agent, parallel, waitFor, workflow } from 'cairnflow';
