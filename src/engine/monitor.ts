@@ -24,6 +24,7 @@ export class Monitor {
   readonly #workAtStart: number;
   #ticks = 0;
   #idleTicks = 0;
+  #hadOwnWork = false;
   #idleAtTurn: number | undefined;
 
   constructor(pass: Pass) {
@@ -84,8 +85,10 @@ export class Monitor {
       wake();
     }
     this.#idleTicks = isIdle && this.#idleAtTurn === turns.taken ? this.#idleTicks + 1 : 0;
-    const mayYetGoOn =
-      isDedicated && this.#idleTicks < OWN_WORK_MS / TICK_MS && countOwnWork() - watches.size > this.#workAtStart;
+    const hasOwnWork = isDedicated && countOwnWork() - watches.size > this.#workAtStart;
+    // Work that ended just before this tick may have asked for a step that has had no turn yet.
+    const mayYetGoOn = (hasOwnWork || this.#hadOwnWork) && this.#idleTicks < OWN_WORK_MS / TICK_MS;
+    this.#hadOwnWork = hasOwnWork;
     if (isIdle && !mayYetGoOn && this.#idleAtTurn === turns.taken) {
       this.#endedFor = [...watches];
       return this.#pass.end(
