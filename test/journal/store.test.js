@@ -57,10 +57,9 @@ test('of many processes that take up one run, one drives it', async () => {
     'flow.mjs': `import { exec } from 'cairnflow'; export default () => exec\`sh -c 'echo x >> ../started; sleep 600'\`;`,
   });
   const starts = range(4).map(() => project.start('run', 'flow.mjs', '--id', 'r', '--json'));
-  await until(
-    () => starts.filter(({ exitCode }) => exitCode === 2).length === 3 && project.exists(project.outside('started')),
-  );
-  expect(project.lines(project.outside('started'))).toHaveLength(1);
+  const started = () => project.lines(project.outside('started'));
+  await until(() => starts.filter(({ exitCode }) => exitCode === 2).length === 3 && started().length > 0);
+  expect(started()).toHaveLength(1);
 
   const owner = starts.find(({ exitCode }) => exitCode === null);
   owner.kill('SIGKILL');
