@@ -30,7 +30,7 @@ export function claim(request: Claim, owner: Owner): Promise<Run> {
   return journal.database.transaction(() => {
     const run = journal.run(id) ?? journal.createRun(id);
     const isSameRun = history.created !== undefined || journal.lastSeq(run) === 0;
-    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
+    journal.catchUp(run, history);
     refuseCancelled(run, history);
     if (!isSameRun || (run.owner && run.owner.token !== owner.token)) throw alreadyRunning(run);
     journal.setOwner(run, owner);

@@ -93,6 +93,11 @@ export class Journal {
     return new History(this.events(run));
   }
 
+  /** Applies what has been journaled since `history` was read. */
+  catchUp(run: Run, history: History): void {
+    for (const event of this.events(run, history.lastSeq)) history.apply(event);
+  }
+
   /** The JSON text that lies beside an event. */
   value(seq: number): string | undefined {
     return (
@@ -110,6 +115,11 @@ export class Journal {
       this.database.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM events WHERE run = ?', run.number)!.seq ??
       0
     );
+  }
+
+  lastEvent(run: Run): StoredEvent | undefined {
+    const [last] = this.events(run, this.lastSeq(run) - 1);
+    return last;
   }
 
   createRun(id: string): Run {

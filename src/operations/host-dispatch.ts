@@ -53,7 +53,7 @@ export async function dispatchTasks(request: Request, context: Context): Promise
     return toTask(step, history, found, store, secret);
   };
   const take = () => {
-    catchUp(found, history);
+    journal.catchUp(run, history);
     const open = openSteps(history);
     if (peek) return open.slice(0, limit).map((step) => toTask(step, history, found, store));
     if (token !== undefined)
@@ -72,10 +72,6 @@ export async function dispatchTasks(request: Request, context: Context): Promise
     if (tasks.length > 0 || !owner || performance.now() >= deadline) return tasks;
     await pause(POLL_MS, undefined, { signal });
   }
-}
-
-export function catchUp({ journal, run }: Found, history: History): void {
-  for (const event of journal.events(run, history.lastSeq)) history.apply(event);
 }
 
 /** Something was handed in, and the run has not yet judged it. */

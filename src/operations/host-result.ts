@@ -10,7 +10,7 @@ import { readText } from '../workspace/text-file.ts';
 import type { Context } from './context.ts';
 import { continueRun } from './continue.ts';
 import { findRun, findStep, type Found, summaryOf, untilReleased } from './find.ts';
-import { catchUp, isUnchecked, resultPath, staleClaim } from './host-dispatch.ts';
+import { isUnchecked, resultPath, staleClaim } from './host-dispatch.ts';
 import { refuseOwnSteps, sign } from './settle.ts';
 
 const POLL_MS = 25;
@@ -52,7 +52,7 @@ export async function handIn(request: Request, context: Context): Promise<Receip
 
   /** Gives the hash of the offer that this answers, or nothing while another answer is being judged. */
   const record = () => {
-    catchUp(found, history);
+    journal.catchUp(run, history);
     const step = history.step(key);
     if (request.token !== undefined && step.claim?.id !== digest(request.token)) staleClaim(found);
     const { wait } = step;
@@ -70,7 +70,7 @@ export async function handIn(request: Request, context: Context): Promise<Receip
     for (let continuations = 0; ; await pause(POLL_MS)) {
       context.signal?.throwIfAborted();
       const isOwned = journal.run(run.id)?.owner;
-      catchUp(found, history);
+      journal.catchUp(run, history);
       const { result, wait } = history.step(key);
       if (result || wait?.hash !== hash) return true;
       if (isOwned) continue;

@@ -50,7 +50,7 @@ function whenDue(found: Found, isStarting: boolean): number {
 
 /** A server can die between recording a decision and continuing the run. */
 function endsWithDecision({ journal, run }: Found): boolean {
-  const [last] = journal.events(run, journal.lastSeq(run) - 1);
+  const last = journal.lastEvent(run);
   return last?.type === 'wait.settled' || last?.type === 'signal.sent';
 }
 

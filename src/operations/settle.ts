@@ -72,7 +72,7 @@ export async function sendSignal(
   const listener = [...history.waiting].find(({ wait }) => wait!.topic === topic)?.wait;
   const value = listener ? await checkValue(listener, payload) : (payload as Json);
   await journal.database.transaction(() => {
-    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
+    journal.catchUp(run, history);
     if (history.status === 'succeeded' || history.status === 'cancelled') {
       throw new CairnError(
         'NO_WAIT',
@@ -122,7 +122,7 @@ export function sign({ choice, value }: Verdict, { actor, note, via }: Signature
 /** All or none. `history` is brought up to date, and whoever commits first has decided. */
 export function record({ journal, run }: Found, history: History, rulings: Ruling[], { root }: Store): Promise<void> {
   return journal.database.transaction(() => {
-    for (const event of journal.events(run, history.lastSeq)) history.apply(event);
+    journal.catchUp(run, history);
     for (const { key, wait, decision } of rulings) {
       const step = history.step(key);
       if (step.wait?.hash !== wait.hash) throw stale(run, wait);

@@ -67,7 +67,7 @@ export class Streams {
 
 /** Whether nothing more will happen in a run unless someone resumes it. */
 export function hasEnded({ journal, run }: Found): boolean {
-  const [last] = journal.events(run, journal.lastSeq(run) - 1);
+  const last = journal.lastEvent(run);
   return !last || (last.type === 'pass.ended' && last.status !== 'waiting' && last.status !== 'interrupted');
 }
 

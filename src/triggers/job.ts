@@ -1,5 +1,6 @@
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
+import { own } from '../core/schema/values.ts';
 import { DATA_RULE, fence, paragraphs } from '../patterns/fence.ts';
 import type { Secrets } from '../process/secrets.ts';
 
@@ -36,9 +37,7 @@ export function inputOf({ prompt, input, fromEvent = {} }: Job, payload: string 
 }
 
 export function valueAt(value: unknown, path: string): unknown {
-  const step = (inner: unknown, key: string) =>
-    typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? Reflect.get(inner, key) : undefined;
-  return path === '' ? value : path.split('.').reduce(step, value);
+  return path === '' ? value : path.split('.').reduce(own, value);
 }
 
 export function withSecretsMasked(job: Job, secrets: Secrets): Job {
