@@ -14,7 +14,7 @@ export { type Cairn, type CairnOptions, openCairn } from './sdk.ts';
 export { agent } from './steps/agent/agent.ts';
 export { type Conversation, conversation } from './steps/agent/conversation.ts';
 export type { AgentOptions } from './steps/agent/options.ts';
-export { board } from './steps/board.ts';
+export { board } from './steps/board/index.ts';
 export { call } from './steps/call.ts';
 export { exec, type ExecOptions, type ExecResult } from './steps/exec.ts';
 export { parallel, pipeline, type Settled } from './steps/fan-out.ts';

@@ -108,3 +108,6 @@ export function nextStep({ runId, status }: Summary): string | undefined {
   };
   return advice[status];
 }
+
+/** How a command shows a run's summary. */
+export const outcome = { render: describeOutput, remark: describeRun, exitCode: exitCodeOf };

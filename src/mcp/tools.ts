@@ -1,5 +1,5 @@
 import type { Summary } from '../core/summary.ts';
-import type { HostTask } from '../operations/host-dispatch.ts';
+import type { HostTask } from '../operations/host/dispatch.ts';
 import { askPerson } from './ask-person.ts';
 import { boardTools } from './board-tools.ts';
 import { MAX_OUTPUT_LENGTH, pageOf } from './bounded.ts';

@@ -58,7 +58,7 @@ export const cancel = operation({
       journal.setOwner(run, undefined);
       return journal.append(run, { type: 'pass.ended', status: 'cancelled' });
     });
-    if (ended) (await import('./notify-work.ts')).notifyOfEnding(run.id, journal.history(run), store);
+    if (ended) (await import('./notify/work.ts')).notifyOfEnding(run.id, journal.history(run), store);
     rmSync(request, { force: true });
     return summaryOf(await findRun(store, run.id));
   },

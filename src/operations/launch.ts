@@ -12,7 +12,7 @@ import { Drive, type DriveRequest } from '../engine/drive.ts';
 import { checkInput } from '../engine/invoke.ts';
 import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
-import { boardOf } from '../steps/board.ts';
+import { boardOf } from '../steps/board/index.ts';
 import { builtInName, isBuiltInName, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
@@ -42,7 +42,7 @@ type Earlier = Found & { history: History };
 export async function launch(request: Launch, context: Context): Promise<Drive> {
   const plan = await planLaunch(request, context);
   if (plan.project.config.notify && !request.quiet)
-    plan.observer = (await import('./notify-work.ts')).notifying(plan, context.store);
+    plan.observer = (await import('./notify/work.ts')).notifying(plan, context.store);
   const drive = await Drive.start(plan);
   context.onDrive?.(drive, plan.workflow);
   return drive;

@@ -10,7 +10,7 @@ import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import { askAgent } from '../steps/agent/agent.ts';
 import type { AgentOptions } from '../steps/agent/options.ts';
-import { recordCheck } from '../steps/artifacts-record.ts';
+import { recordCheck } from '../steps/artifacts/record.ts';
 import { isolated } from '../steps/worktree/index.ts';
 import type { Grounds, RecordedCommand } from './citations.ts';
 import { checkClaims, type Claims, type EvidenceRule, markClaims } from './claims.ts';

@@ -6,7 +6,7 @@ import { checkOptions, expect } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import { askAgent } from '../steps/agent/agent.ts';
 import { AGENT_OPTIONS, type AgentOptions } from '../steps/agent/options.ts';
-import { board } from '../steps/board.ts';
+import { board } from '../steps/board/index.ts';
 import { paragraphs } from './fence.ts';
 import { askWithEvidence, findings, type FindingsOptions } from './findings.ts';
 import { denial, guardOf } from './rights.ts';

@@ -3,7 +3,7 @@ import type { Drive } from '../engine/drive.ts';
 import type { Context } from '../operations/context.ts';
 import { keepRunsGoing, markServed } from '../operations/serve-runs.ts';
 import type { Address, ServeOptions } from '../operations/serve.ts';
-import { runSchedules } from '../operations/triggers.ts';
+import { runSchedules } from '../operations/triggers/fire.ts';
 import { listen } from './listen.ts';
 
 /** Serves a project until the caller's signal. Gives the address at once, and the store closes only after the server. */

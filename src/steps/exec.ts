@@ -4,7 +4,7 @@ import { isRecord } from '../core/json.ts';
 import { excerpt, shellWord } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
-import { performDeclared } from './artifacts.ts';
+import { performDeclared } from './artifacts/index.ts';
 import { type Argument, toArguments } from './command-template.ts';
 import {
   checkProcessOptions,

@@ -9,7 +9,7 @@ import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import type { Site } from '../executors/local.ts';
 import { isSurelySecret, looksSecret } from '../process/secrets.ts';
-import type { ArtifactOptions } from './artifacts.ts';
+import type { ArtifactOptions } from './artifacts/index.ts';
 
 /** What agent calls and commands have in common. */
 export interface ProcessOptions extends StepOptions, ArtifactOptions {

@@ -3,7 +3,7 @@ import type { Changes, Effect, StepOptions, Workspace } from '../engine/effect.t
 import { checkOptions, expect, STEP_OPTIONS } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Task } from '../engine/task.ts';
-import { type ArtifactOptions, performDeclared } from './artifacts.ts';
+import { type ArtifactOptions, performDeclared } from './artifacts/index.ts';
 
 export interface FunctionOptions extends StepOptions, ArtifactOptions {
   /** The values that it depends on. Without them, it runs again whenever anything before it has changed. */

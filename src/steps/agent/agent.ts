@@ -8,7 +8,7 @@ import { Branch } from '../../engine/branch.ts';
 import type { Effect } from '../../engine/effect.ts';
 import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
-import { performDeclared } from '../artifacts.ts';
+import { performDeclared } from '../artifacts/index.ts';
 import { declareEnv, withDefaultTimeout } from '../process-options.ts';
 import { cannotWrite, sandboxIdentity, sandboxOf } from '../sandbox.ts';
 import { readerFor } from '../stored-value.ts';

@@ -3,7 +3,7 @@ import { checkChanges, checkEntry, checkQuery } from '../../../core/board-input.
 import type { BoardQuery, EntryChanges, NewEntry } from '../../../core/board.ts';
 import { isRecord } from '../../../core/json.ts';
 import { role } from '../../../patterns/role.ts';
-import { board } from '../../../steps/board.ts';
+import { board } from '../../../steps/board/index.ts';
 import { DEADLINE, map, text } from '../fields.ts';
 import { kind, type Preparation } from '../kind.ts';
 import { explain } from '../problems.ts';
