@@ -37,6 +37,18 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX firings_by_status ON firings (status, trigger, at);
    CREATE TABLE notifications (run INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;
    CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, rights TEXT NOT NULL, created_at INTEGER NOT NULL);
+   CREATE TABLE store (salt TEXT NOT NULL);
+   INSERT INTO store VALUES (hex(randomblob(16)));
+   CREATE TABLE tallies (
+     id TEXT NOT NULL UNIQUE,
+     run INTEGER,
+     revision INTEGER NOT NULL,
+     running INTEGER NOT NULL,
+     started_at INTEGER NOT NULL,
+     data TEXT NOT NULL
+   );
+   CREATE INDEX tallies_of_run ON tallies (run, revision, running);
+   CREATE INDEX tallies_by_age ON tallies (started_at);
    CREATE TABLE board_changes (
      seq INTEGER NOT NULL,
      id TEXT NOT NULL,

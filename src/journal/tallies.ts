@@ -20,7 +20,7 @@ export class Tallies {
   /** Names a run among those of all stores, and tells nothing about it. */
   idOf({ id, createdAt }: Run): string {
     const { salt } = this.#journal.database.get<{ salt: string }>('SELECT salt FROM store')!;
-    return digest(`${salt} ${createdAt} ${id}`).slice(0, 32);
+    return digest(`${salt} ${createdAt} ${id}`);
   }
 
   /** Reads only the runs in which something has happened since they were last tallied. */

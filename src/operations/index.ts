@@ -19,6 +19,7 @@ import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
 import { events, serve } from './serve.ts';
 import { skillInstall, skillList } from './skills.ts';
+import { stats } from './stats.ts';
 import { tokenCreate, tokenList, tokenRevoke } from './tokens.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology/index.ts';
 import { gc, stateCheck } from './upkeep.ts';
@@ -37,6 +38,7 @@ export const operations = {
   report,
   graph,
   audit,
+  stats,
   wait,
   cancel,
   approve,

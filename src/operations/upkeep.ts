@@ -9,6 +9,7 @@ import { clearAway } from './changes.ts';
 import { typedDuration } from './duration.ts';
 import { briefSummaryOf, findRun, RUN_FIELD } from './find.ts';
 import { operation } from './operation.ts';
+import { freshTallies } from './stats.ts';
 
 export const gc = operation({
   summary: 'Remove old runs that succeeded or were cancelled, with their logs.',
@@ -32,6 +33,8 @@ export const gc = operation({
       ? [named]
       : journal.runs().filter((run) => !run.owner && run.activeAt <= cutoff && (all || isDone(run)));
     if (dryRun) return { removed: chosen.map(({ id }) => id), keptRefs, dryRun };
+    // Failures are kept longer than successes, so a success rate must not depend on what is left.
+    await freshTallies(store);
     const removed: string[] = [];
     for (const run of chosen) {
       if (journal.run(run.id)?.activeAt !== run.activeAt) continue;

@@ -1,11 +1,11 @@
-import { formatDuration } from '../core/duration.ts';
-import type { Work } from '../core/tally.ts';
-import { plural } from '../core/text.ts';
-import type { Figures } from '../reports/stats/figures.ts';
-import type { Stats } from '../reports/stats/stats.ts';
-import type { Command } from './commands.ts';
-import { table } from './table.ts';
-import type { Paint } from './terminal.ts';
+import { formatDuration } from '../../core/duration.ts';
+import type { Work } from '../../core/tally.ts';
+import { plural } from '../../core/text.ts';
+import type { Figures } from '../../reports/stats/figures.ts';
+import type { Stats } from '../../reports/stats/stats.ts';
+import type { Command } from '../commands.ts';
+import { table } from '../table.ts';
+import type { Paint } from '../terminal.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const SHOWN_PERIODS = 12;
