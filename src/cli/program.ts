@@ -21,7 +21,7 @@ export interface Request {
 const GROUPS: Record<string, OperationName[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
   'Follow and steer a run:': ['steps', 'show', 'diff', 'fork', 'wait', 'cancel'],
-  'Understand a run:': ['report', 'graph', 'audit'],
+  'Understand a run:': ['report', 'graph', 'audit', 'stats'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
   'Do the steps yourself:': ['plan', 'dispatch', 'result'],
 };

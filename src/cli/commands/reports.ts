@@ -1,8 +1,9 @@
 import { relative } from 'node:path';
 import type { Commands } from '../commands.ts';
 import { printable } from '../terminal.ts';
+import { statsCommand } from './stats.ts';
 
-type Name = 'graph' | 'report' | 'audit';
+type Name = 'graph' | 'report' | 'audit' | 'stats';
 
 export const reportCommands: Commands<Name> = {
   graph: {
@@ -23,4 +24,5 @@ export const reportCommands: Commands<Name> = {
     forPeople: (input) => ({ format: 'text', ...input }),
     render: ({ text }) => printable(text!),
   },
+  stats: statsCommand,
 };
