@@ -1,8 +1,6 @@
 import { Help, type Command as Parser } from 'commander';
-import { CairnError } from '../core/errors.ts';
-import { didYouMean } from '../core/suggest.ts';
 import { shipped } from '../workspace/shipped.ts';
-import { flatten, type Outline, outlineOf } from './outline.ts';
+import { commandNamed, flatten, type Outline, outlineOf } from './outline.ts';
 import type { Paint } from './terminal.ts';
 
 type Term = [name: string, meaning: string];
@@ -62,7 +60,7 @@ export function manualRoff(program: Parser, topic: string[]): string {
 
 function sectionsOf(program: Parser, topic: string[]): Section[] {
   const root = outlineOf(program);
-  const commands = flatten(topic.reduce(childNamed, root)).filter(({ children }) => children.length === 0);
+  const commands = flatten(outlineOf(commandNamed(program, topic))).filter(({ children }) => children.length === 0);
   if (topic.length > 0) return commands.map((command) => commandSection(command, []));
   const options = [root, ...commands].flatMap((command) => command.options);
   const shared = ['--version', ...SHARED_FLAGS].map((flag) => options.find(({ long }) => long === flag)!);
@@ -88,15 +86,6 @@ function sectionsOf(program: Parser, topic: string[]): Section[] {
       ],
     },
   ];
-}
-
-function childNamed({ words, children }: Outline, word: string): Outline {
-  const child = children.find((each) => [each.words.at(-1), ...each.aliases].includes(word));
-  if (child) return child;
-  const names = children.map((each) => each.words.at(-1)!);
-  throw new CairnError('BAD_USAGE', `There is no command "${[...words, word].join(' ')}".`, {
-    hint: `${didYouMean(word, names)}\`cairn man\` describes them all.`,
-  });
 }
 
 function commandSection(command: Outline, omittedFlags: string[]): Section {

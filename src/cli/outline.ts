@@ -1,4 +1,7 @@
 import type { Argument, Option, Command as Parser } from 'commander';
+import { CairnError } from '../core/errors.ts';
+import { didYouMean } from '../core/suggest.ts';
+import { GROUPS } from './overview.ts';
 
 /** A command as the manual and the completion scripts see it. */
 export interface Outline {
@@ -14,9 +17,9 @@ export interface Outline {
 }
 
 /** Read from the parser itself, so that a new command or flag needs no entry anywhere else. */
-export function outlineOf(command: Parser, parentWords: string[] = []): Outline {
+export function outlineOf(command: Parser): Outline {
   const help = command.createHelp();
-  const words = [...parentWords, command.name()];
+  const words = wordsOf(command);
   return {
     words,
     aliases: command.aliases(),
@@ -24,11 +27,11 @@ export function outlineOf(command: Parser, parentWords: string[] = []): Outline 
     description: command.description(),
     operands: command.registeredArguments,
     options: help.visibleOptions(command),
-    examples: examplesOf(command),
-    children: help
-      .visibleCommands(command)
-      .filter((child) => child.name() !== 'help' || !command.parent)
-      .map((child) => outlineOf(child, words)),
+    examples:
+      helpOf(command)
+        .split('\nExamples:\n')[1]
+        ?.match(/(?<=^ +)\S.*/gm) ?? [],
+    children: (command.parent ? command.commands : inGroupOrder(command.commands)).map(outlineOf),
   };
 }
 
@@ -37,10 +40,30 @@ export function flatten(outline: Outline): Outline[] {
 }
 
 /** The parser gives up the text that was added to its help only by printing it. */
-function examplesOf(command: Parser): string[] {
+export function helpOf(command: Parser): string {
   const output = command.configureOutput();
   let text = '';
   command.configureOutput({ writeOut: (part) => (text += part) }).outputHelp();
   command.configureOutput(output);
-  return text.split('\nExamples:\n')[1]?.match(/(?<=^ +)\S.*/gm) ?? [];
+  return text;
+}
+
+export function commandNamed(program: Parser, words: string[]): Parser {
+  return words.reduce((parent, word) => {
+    const child = parent.commands.find((each) => [each.name(), ...each.aliases()].includes(word));
+    if (child) return child;
+    const names = parent.commands.map((each) => each.name());
+    throw new CairnError('BAD_USAGE', `There is no command "${[...wordsOf(parent), word].join(' ')}".`, {
+      hint: `${didYouMean(word, names)}\`cairn help --all\` lists them.`,
+    });
+  }, program);
+}
+
+function wordsOf(command: Parser): string[] {
+  return [...(command.parent ? wordsOf(command.parent) : []), command.name()];
+}
+
+function inGroupOrder(commands: readonly Parser[]): Parser[] {
+  const order = Object.values(GROUPS).flat();
+  return commands.toSorted((a, b) => order.indexOf(a.name()) - order.indexOf(b.name()));
 }

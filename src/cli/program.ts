@@ -5,6 +5,7 @@ import type { Field, Operation } from '../operations/operation.ts';
 import { toKebabCase } from '../operations/running.ts';
 import { addCallers } from './callers.ts';
 import { commands } from './commands.ts';
+import { overview, termOf } from './overview.ts';
 import { addOwnCommands, type OwnTask } from './self.ts';
 import { writeOut } from './terminal.ts';
 
@@ -17,14 +18,6 @@ export interface Request {
   cwd?: string;
   verbose?: boolean;
 }
-
-const GROUPS: Record<string, OperationName[]> = {
-  'Start here:': ['init', 'run', 'status', 'resume', 'logs', 'doctor'],
-  'Follow and steer a run:': ['steps', 'show', 'diff', 'fork', 'wait', 'cancel'],
-  'Understand a run:': ['report', 'graph', 'audit', 'stats'],
-  'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
-  'Do the steps yourself:': ['plan', 'dispatch', 'result'],
-};
 
 /** What a word that only groups other commands is for. */
 const FAMILIES: Record<string, string> = {
@@ -50,25 +43,15 @@ export function buildProgram(onRequest: (request: Request | OwnTask) => void): P
     // A workflow may have an input that is named `version`.
     .enablePositionalOptions()
     .exitOverride()
-    .configureHelp({ subcommandTerm })
+    .configureHelp({ subcommandTerm: termOf })
     .configureOutput({ writeOut, outputError: () => {} })
-    .addHelpText('after', examples(['init', 'run review --mock', 'resume last', 'help run']));
+    .addHelpText('after', examples(['init', 'run review --mock', 'resume last']));
 
-  const grouped = Object.values(GROUPS).flat();
-  for (const name of new Set([...grouped, ...(Object.keys(operations) as OperationName[])])) {
-    const group = Object.keys(GROUPS).find((title) => GROUPS[title]!.includes(name)) ?? 'More:';
-    addCommand(program.commandsGroup(group), name, onRequest);
-  }
+  for (const name of Object.keys(operations) as OperationName[]) addCommand(program, name, onRequest);
   addCallers(program, onRequest, examples);
   addOwnCommands(program, onRequest, examples);
-  return program.helpCommand('help [command]', 'Show the flags and examples of a command.');
-}
-
-/** Short, so that the descriptions have room. */
-function subcommandTerm(command: Parser): string {
-  const [first] = command.registeredArguments;
-  const subject = first && (first.required ? `<${first.name()}>` : `[${first.name()}]`);
-  return [command.name(), subject ?? (command.commands.length > 0 ? '<command>' : '')].join(' ').trim();
+  // Last, since a command takes over the settings that its parent has when it is added.
+  return program.configureHelp({ formatHelp: overview });
 }
 
 function addCommand(program: Parser, name: OperationName, onRequest: (request: Request) => void): void {

@@ -1,4 +1,5 @@
 import { Argument, type Command as Parser } from 'commander';
+import { overview } from './overview.ts';
 import { jsonLine, painter, writeOut } from './terminal.ts';
 
 /** A command about the command line itself, which is no operation. It gives the exit code. */
@@ -39,5 +40,20 @@ export function addOwnCommands(
     .addHelpText('after', examples(['completion bash', 'completion zsh', 'completion fish']))
     .action((shell, { json }) =>
       print(json, async () => (await import('./completion.ts')).completionScript(program, shell)),
+    );
+
+  program
+    .command('help')
+    .description('Show the flags and examples of a command.')
+    .argument('[command...]', 'The words of a command.')
+    .option('--all', 'Say what each command does.')
+    .option('--json', 'Print the result as JSON.')
+    .addHelpText('after', examples(['help run', 'help skill install', 'help --all']))
+    .action((topic: string[], { all, json }) =>
+      print(json, async () => {
+        const { commandNamed, helpOf } = await import('./outline.ts');
+        if (all) program.configureHelp({ formatHelp: (_program, help) => overview(program, help, { all }) });
+        return helpOf(commandNamed(program, topic)).trimEnd();
+      }),
     );
 }

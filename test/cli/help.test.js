@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
 import { commands } from '../../src/cli/commands.ts';
+import { GROUPS } from '../../src/cli/overview.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { createProject, REPOSITORY } from '../support/project.js';
 
@@ -47,4 +48,31 @@ test('help and the version go to stdout', async () => {
   expect(await project.cairn()).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Examples:') });
   expect((await project.cairn('help', 'resume')).stdout).toContain('cairn resume last --dry-run');
   expect((await project.cairn('--version')).stdout).toMatch(/^\d+\.\d+\.\d+/);
+});
+
+const commandNames = () => buildProgram(() => {}).commands.map((command) => command.name());
+
+test('every command is in one of the GROUPS of src/cli/overview.ts', () => {
+  const grouped = Object.values(GROUPS).flat();
+  expect(commandNames().filter((name) => grouped.filter((each) => each === name).length !== 1)).toEqual([]);
+});
+
+test('the overview describes five commands, names the rest, and fits a screen', async () => {
+  const { stdout } = await createProject({}, { git: false }).cairn('--help');
+  const [, first] = stdout.split('\n\n');
+  expect(first.match(/(?<=^ {2})\w+/gm)).toEqual(['init', 'run', 'status', 'resume', 'doctor']);
+  expect(stdout.match(/\w+/g)).toEqual(expect.arrayContaining(commandNames()));
+  const lines = stdout.trimEnd().split('\n');
+  expect(lines.length).toBeLessThanOrEqual(30);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+});
+
+test('`cairn help` describes all commands or one of a family, and refuses an unknown one', async () => {
+  const { cairn } = createProject({}, { git: false });
+  const [all, nested, unknown] = await Promise.all(
+    [['--all'], ['skill', 'install'], ['staus']].map((words) => cairn('help', ...words)),
+  );
+  expect(all.stdout.match(/(?<=^ {2})\w+/gm)).toEqual(expect.arrayContaining(commandNames()));
+  expect(nested.stdout).toMatch(/^Usage: cairn skill install /);
+  expect(unknown).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/Did you mean .?status/) });
 });
