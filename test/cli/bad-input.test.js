@@ -16,7 +16,7 @@ const FILES = {
 };
 
 test.each([
-  ['stauts', 'BAD_USAGE', 'Did you mean status?'],
+  ['docter', 'BAD_USAGE', 'Did you mean doctor?'],
   ['status --jsno', 'BAD_USAGE', 'Did you mean --json?'],
   ['run flow --mokc', 'BAD_USAGE', 'Did you mean "--mock"?'],
   ['run script.mjs --mokc', 'BAD_USAGE', 'Did you mean "--mock"?'],
