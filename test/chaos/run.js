@@ -1,0 +1,74 @@
+// `npm run chaos`. docs/faults.md has the method and the flags.
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { buildCopy, SABOTAGE } from './build.js';
+import { Trial } from './trial.js';
+
+const { values: flags } = parseArgs({
+  options: {
+    kills: { type: 'string', default: '1000' },
+    seed: { type: 'string', default: '1' },
+    steps: { type: 'string', default: '8' },
+    faults: { type: 'string', default: 'none,disk,none,lock,none,clock' },
+    patience: { type: 'string', default: '30' },
+    sabotage: { type: 'boolean' },
+    'keep-going': { type: 'boolean' },
+    'in-namespace': { type: 'boolean' },
+  },
+});
+const faults = flags.faults.split(',');
+
+if (faults.includes('disk') && !flags['in-namespace']) {
+  const again = [process.execPath, ...process.argv.slice(1), '--in-namespace'];
+  process.exit(spawnSync('unshare', ['--map-root-user', '--mount', ...again], { stdio: 'inherit' }).status ?? 1);
+}
+
+if (flags.sabotage) {
+  for (const [name, sabotage] of Object.entries(SABOTAGE)) {
+    const { broken, kills } = await campaign(buildCopy(sabotage), () => {});
+    const [first] = broken;
+    console.log(`${name}: ${first ? `noticed after ${kills} kills, as "${first.message}"` : 'NOT NOTICED'}`);
+    if (first?.promise !== sabotage.noticedAs) process.exitCode = 1;
+  }
+} else {
+  const { broken, ...tally } = await campaign(buildCopy(), console.error);
+  console.log(JSON.stringify({ ...tally, broken: broken.length }));
+  process.exitCode = Number(broken.length > 0);
+}
+
+/** Runs one trial after another, until the kills are used up and every fault has had its turn. */
+async function campaign(cli, report) {
+  const tally = { runs: 0, steps: 0, kills: 0, decisions: 0, disk: 0, lock: 0, clock: 0, broken: [] };
+  const maxKills = Number(flags.kills);
+  while (tally.kills < maxKills || tally.runs < faults.length) {
+    const seed = Number(flags.seed) + tally.runs;
+    const fault = faults[tally.runs++ % faults.length];
+    const trial = new Trial({
+      cli,
+      seed,
+      fault: fault === 'none' ? undefined : fault,
+      extraSteps: Number(flags.steps),
+      maxKills: Math.min(maxKills, tally.kills + Math.ceil(maxKills / faults.length)),
+      patienceMs: flags.patience * 1000,
+      tally,
+    });
+    try {
+      await trial.run();
+      tally.steps += trial.plan.steps.length;
+      report(`--seed ${seed} --faults ${fault}: whole, at ${tally.kills} kills`);
+    } catch (error) {
+      tally.broken.push(error);
+      if (flags.sabotage) break;
+      const folder = mkdtempSync(join(tmpdir(), 'cairn-broken-'));
+      trial.keepIn(folder);
+      report(`--seed ${seed} --faults ${fault}: ${error.promise ? error.message : error.stack}\nKept in ${folder}`);
+      if (!flags['keep-going']) break;
+    } finally {
+      await trial.close();
+    }
+  }
+  return tally;
+}
