@@ -20,10 +20,15 @@ export const CLI = join(REPOSITORY, 'dist/cli.js');
 
 /** The only programs that a test can find, so that it never starts an agent CLI of this machine. */
 const PROGRAMS =
-  'git sh bash perl ps cat echo printf sleep true false env wc touch rm mv cp mkdir grep head setsid test'.split(' ');
+  'git sh bash perl ps cat echo printf sleep true false env wc touch rm mv cp mkdir grep head setsid sort test'.split(
+    ' ',
+  );
 
 /** A temporary project with its own HOME and PATH, removed when the test ends. It is a git repository unless told not. */
-export function createProject(files = {}, { git: isRepository = true, env: extraEnv = {} } = {}) {
+export function createProject(
+  files = {},
+  { git: isRepository = true, env: extraEnv = {}, cleanUp = onTestFinished } = {},
+) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), 'cairn-')));
   const [dir, home, bin] = ['project', 'home', 'bin'].map((name) => join(base, name));
   for (const folder of [dir, home, bin]) mkdirSync(folder);
@@ -93,7 +98,7 @@ export function createProject(files = {}, { git: isRepository = true, env: extra
     project.git('add', '--all');
     project.git('commit', '--quiet', '--allow-empty', '--message', 'Start');
   }
-  onTestFinished(async () => {
+  cleanUp(async () => {
     for (const child of children) child.kill('SIGKILL');
     await Promise.all([...children].map(({ done }) => done));
     rmSync(base, { recursive: true, force: true, maxRetries: 5 });
