@@ -1,19 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CairnError, toErrorData } from '../core/errors.ts';
+import { badUsage, CairnError, toErrorData } from '../core/errors.ts';
 import type { Drive } from '../engine/drive.ts';
 import { listen } from '../server/listen.ts';
+import { replaceFile } from '../workspace/replace-file.ts';
 import type { Detour } from './commands.ts';
 import { writeErr } from './terminal.ts';
 
 /** Runs a workflow with the HTTP API beside it, for as long as the run lasts. */
 export const attach: Detour = async ({ input: { port = 0, sessionFile, ...input } }, context, carryOut) => {
-  if (input.detach) {
-    throw new CairnError('BAD_USAGE', 'A detached run has no API of its own.', {
-      hint: 'Leave out --detach, or reach the run through `cairn serve`.',
-    });
-  }
+  if (input.detach)
+    throw badUsage(
+      'A detached run has no API of its own.',
+      'Leave out --detach, or reach the run through `cairn serve`.',
+    );
   const file = sessionFile === undefined ? undefined : resolve(sessionFile as string);
   if (file) checkWritable(file);
   let drive: Drive | undefined;
@@ -21,7 +22,7 @@ export const attach: Detour = async ({ input: { port = 0, sessionFile, ...input 
   const { session, token, close } = await listen({ port: port as number }, { store }, () => drive?.run.id ?? '');
   const { baseUrl, pid, startedAt } = session;
   const save = (ending?: object) =>
-    file && replace(file, { baseUrl, attachToken: token, runId: drive!.run.id, pid, startedAt, ...ending });
+    file && writeSession(file, { baseUrl, attachToken: token, runId: drive!.run.id, pid, startedAt, ...ending });
 
   try {
     return await carryOut(input, {
@@ -44,26 +45,21 @@ export const attach: Detour = async ({ input: { port = 0, sessionFile, ...input 
   }
 };
 
-/** A reader never finds half a file, and nobody else can read the token, whatever mode an older file had. */
-function replace(file: string, content: object): void {
-  const draft = draftOf(file);
-  writeFileSync(draft, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600, flag: 'wx' });
-  renameSync(draft, file);
+/** Nobody else may read the token. */
+function writeSession(file: string, session: object): void {
+  replaceFile(file, `${JSON.stringify(session, null, 2)}\n`, { mode: 0o600 });
 }
 
 function checkWritable(file: string): void {
   try {
-    const draft = draftOf(file);
+    const draft = `${file}.${randomUUID()}`;
     if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new CairnError('EISDIR', file);
     writeFileSync(draft, '');
     rmSync(draft);
   } catch (error) {
-    throw new CairnError('BAD_USAGE', `Cannot write the session file ${file}: ${toErrorData(error).code}.`, {
-      hint: 'Name a file in a folder that exists.',
-    });
+    throw badUsage(
+      `Cannot write the session file ${file}: ${toErrorData(error).code}.`,
+      'Name a file in a folder that exists.',
+    );
   }
-}
-
-function draftOf(file: string): string {
-  return `${file}.${randomUUID()}`;
 }

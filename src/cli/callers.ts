@@ -1,6 +1,6 @@
 import { Writable } from 'node:stream';
 import type { Command as Parser } from 'commander';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { Store } from '../operations/context.ts';
@@ -44,15 +44,13 @@ async function serveTools(cwd: string | undefined): Promise<number> {
 async function call(given: string, request: string, cwd: string | undefined): Promise<number> {
   const names = Object.keys(operations) as OperationName[];
   const name = names.find((each) => each.toLowerCase() === given.replaceAll(/[ _-]/g, '').toLowerCase());
-  if (!name) {
-    throw new CairnError('BAD_USAGE', `Cairn has no operation "${given}".`, {
-      hint: `${didYouMean(given, names)}They are ${names.join(', ')}.`,
-    });
-  }
+  if (!name)
+    throw badUsage(`Cairn has no operation "${given}".`, `${didYouMean(given, names)}They are ${names.join(', ')}.`);
   const [{ readValue }, { respond }] = await Promise.all([import('./values.ts'), import('./respond.ts')]);
   const input = await readValue(request, '--request');
   if (isRecord(input)) return respond({ name, input, cwd, json: true, isData: true });
-  throw new CairnError('BAD_USAGE', 'The request is no JSON object, nor a file that holds one.', {
-    hint: `It takes ${Object.keys(operations[name].fields).join(', ') || 'no fields'}.`,
-  });
+  throw badUsage(
+    'The request is no JSON object, nor a file that holds one.',
+    `It takes ${Object.keys(operations[name].fields).join(', ') || 'no fields'}.`,
+  );
 }

@@ -1,4 +1,4 @@
-import { CairnError, type ErrorData, fromErrorData, toErrorData } from '../core/errors.ts';
+import { badUsage, CairnError, type ErrorData, fromErrorData, toErrorData } from '../core/errors.ts';
 import { parseJson } from '../formats/json.ts';
 import { toKebabCase } from '../operations/running.ts';
 import { readText } from '../workspace/text-file.ts';
@@ -37,13 +37,13 @@ async function send({ name, input }: Request): Promise<Answer> {
   const taken = [...CONNECTION, ...(READS[name] ?? DECISION)];
   const stray = Object.keys(flags).find((flag) => flags[flag] !== undefined && !taken.includes(flag));
   if (stray)
-    throw usage(`--${toKebabCase(stray)} cannot be sent to a server.`, 'Leave it out, or POST to /operations/NAME.');
+    throw badUsage(`--${toKebabCase(stray)} cannot be sent to a server.`, 'Leave it out, or POST to /operations/NAME.');
 
   const { step, hash, actor, note, source = 'cli', limit, cursor, since, includeLogs } = flags;
   const { call, runId: attached } = connect(flags);
   const runId = flags.runId ?? flags.run ?? attached ?? Object((await call('/session')).run).runId;
   if (runId === undefined && name === 'status') return call('/runs');
-  if (runId === undefined) throw usage('That server has all the runs of a project.', 'Name one with `--run-id ID`.');
+  if (runId === undefined) throw badUsage('That server has all the runs of a project.', 'Name one with `--run-id ID`.');
 
   const run = `/runs/${encodeURIComponent(runId)}`;
   if (name === 'status') return call(step === undefined ? run : `${run}/steps/${encodeURIComponent(step)}`);
@@ -58,7 +58,10 @@ function connect({ url: givenUrl, token: givenToken, sessionFile }: Flags) {
   const url = givenUrl ?? saved.baseUrl ?? (env.CAIRN_URL || env.WFM_RUNNER_URL);
   const token = givenToken ?? saved.attachToken ?? (env.CAIRN_TOKEN || env.WFM_RUNNER_TOKEN);
   if (!url || !token)
-    throw usage(`The server's ${url ? 'token' : 'address'} is missing.`, 'Give --url and --token, or --session-file.');
+    throw badUsage(
+      `The server's ${url ? 'token' : 'address'} is missing.`,
+      'Give --url and --token, or --session-file.',
+    );
 
   async function call(path: string, body?: object): Promise<Answer> {
     const { ok, answer } = await fetch(url!.replace(/\/+$/, '') + path, {
@@ -84,8 +87,4 @@ function query(values: Flags): URLSearchParams {
   return new URLSearchParams(
     Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined),
   );
-}
-
-function usage(message: string, hint: string): CairnError {
-  return new CairnError('BAD_USAGE', message, { hint });
 }

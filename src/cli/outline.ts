@@ -1,5 +1,5 @@
 import type { Argument, Option, Command as Parser } from 'commander';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { GROUPS } from './overview.ts';
 
@@ -53,9 +53,10 @@ export function commandNamed(program: Parser, words: string[]): Parser {
     const child = parent.commands.find((each) => [each.name(), ...each.aliases()].includes(word));
     if (child) return child;
     const names = parent.commands.map((each) => each.name());
-    throw new CairnError('BAD_USAGE', `There is no command "${[...wordsOf(parent), word].join(' ')}".`, {
-      hint: `${didYouMean(word, names)}\`cairn help --all\` lists them.`,
-    });
+    throw badUsage(
+      `There is no command "${[...wordsOf(parent), word].join(' ')}".`,
+      `${didYouMean(word, names)}\`cairn help --all\` lists them.`,
+    );
   }, program);
 }
 

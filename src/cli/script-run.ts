@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import { isRecord } from '../core/json.ts';
 import type { Summary } from '../core/summary.ts';
@@ -10,6 +9,7 @@ import { plainScript } from '../formats/plain-script.ts';
 import { Store } from '../operations/context.ts';
 import { inProject, launch } from '../operations/launch.ts';
 import { newRunId } from '../operations/running.ts';
+import { replaceFile } from '../workspace/replace-file.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 import { host } from './host.ts';
 import { openProgress } from './progress.ts';
@@ -66,24 +66,17 @@ function topLevelOf(file: string): Promise<unknown> | undefined {
 function runIdIn(pointer: string): string {
   const text = existsSync(pointer) ? readText(pointer).trim() : '';
   const content = text === '' ? {} : parseJson(text, pointer);
-  if (!isRecord(content))
-    throw new CairnError('BAD_USAGE', `WF_JOURNAL names ${pointer}, which is not a journal.`, {
-      hint: 'Name a new file.',
-    });
+  if (!isRecord(content)) throw badUsage(`WF_JOURNAL names ${pointer}, which is not a journal.`, 'Name a new file.');
   if (typeof content.cairnRun === 'string') return content.cairnRun;
 
   if (Object.keys(content).length > 0)
     writeErr(`note: ${pointer} holds another tool's answers. They stay in it, and are not reused.\n`);
   const cairnRun = newRunId();
-  mkdirSync(dirname(pointer), { recursive: true });
-  writeFileSync(`${pointer}.${cairnRun}`, `${JSON.stringify({ ...content, cairnRun })}\n`, { flush: true });
-  renameSync(`${pointer}.${cairnRun}`, pointer);
+  replaceFile(pointer, `${JSON.stringify({ ...content, cairnRun })}\n`);
   return cairnRun;
 }
 
 function wholeNumber(name: string, text: string): number {
   if (/^\s*[1-9]\d*\s*$/.test(text)) return Number(text);
-  throw new CairnError('BAD_USAGE', `${name} must be a whole number from 1 up, but is "${text}".`, {
-    hint: `Unset ${name}, or mend it.`,
-  });
+  throw badUsage(`${name} must be a whole number from 1 up, but is "${text}".`, `Unset ${name}, or mend it.`);
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { indent } from '../core/text.ts';
 import type { ResultOf } from '../operations/index.ts';
 import type { Command } from './commands.ts';
-import { indent, table } from './table.ts';
+import { table } from './table.ts';
 import type { Paint } from './terminal.ts';
 
 export const skillCommands: { [Name in 'skillList' | 'skillInstall']: Command<ResultOf<Name>> } = {

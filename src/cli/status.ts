@@ -1,9 +1,9 @@
-import type { Failure } from '../core/events.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { Group, Summary } from '../core/summary.ts';
 import { excerpt, plural, shellWord } from '../core/text.ts';
+import { advice, proposalText } from '../reports/waits.ts';
 import { type Paint, printable } from './terminal.ts';
 import { headline, nextStep } from './verdict.ts';
-import { advice, proposalText } from '../reports/waits.ts';
 
 /** With the prompt that follows, the 24 lines of the smallest terminal. */
 const SCREEN_LINES = 23;
@@ -32,11 +32,7 @@ function errorLines({ error }: Summary, paint: Paint): string[] {
 
 /** A thousand steps that fail for one reason take one line. */
 function failureLines({ runId, failures }: Summary, paint: Paint): string[] {
-  const byCause = new Map<string, Failure[]>();
-  for (const failure of failures) {
-    const { message } = failure.error;
-    if (!byCause.get(message)?.push(failure)) byCause.set(message, [failure]);
-  }
+  const byCause = groupBy(failures, ({ error }) => error.message);
   const shown = [...byCause].sort(([, a], [, b]) => b.length - a.length).slice(0, FAILURES_SHOWN);
   const lines = shown.map(([message, alike]) => {
     const who = excerpt(alike[0]!.label, 48) + (alike.length > 1 ? ` and ${alike.length - 1} more` : '');

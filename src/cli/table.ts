@@ -1,4 +1,4 @@
-import { excerpt } from '../core/text.ts';
+import { excerpt, indent, textOrJson } from '../core/text.ts';
 import { type Paint, printable, type Style } from './terminal.ts';
 
 const MAX_CELL_LENGTH = 80;
@@ -43,15 +43,9 @@ export function fields(values: object, paint: Paint): string {
     value === null || value === undefined || value === false || (Array.isArray(value) && value.length === 0);
   const lines = Object.entries(values).flatMap(([name, value]) => {
     if (isEmpty(value)) return [];
-    const compact = typeof value === 'string' ? value : JSON.stringify(value);
-    const text = printable(
-      typeof value === 'string' || compact.length <= 80 ? compact : JSON.stringify(value, null, 2),
-    );
+    const compact = textOrJson(value);
+    const text = printable(compact.length <= MAX_CELL_LENGTH ? compact : textOrJson(value, 2));
     return `${paint('bold', `${name}:`)}${text.includes('\n') ? `\n${indent(text)}` : ` ${text}`}`;
   });
   return lines.join('\n');
-}
-
-export function indent(text: string): string {
-  return text.replace(/^(?=.)/gm, '  ');
 }

@@ -3,9 +3,9 @@ import { formatDuration } from '../core/duration.ts';
 import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
 import type { RunStatus } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, indent, textOrJson } from '../core/text.ts';
 import { formatUsage, SIMULATED } from '../reports/narrate.ts';
-import { indent, paintStatus } from './table.ts';
+import { paintStatus } from './table.ts';
 import { jsonLine, type Paint, painter, printable, writeErr, writeOut } from './terminal.ts';
 import { describeWait } from './waits.ts';
 
@@ -90,7 +90,7 @@ export function headline(summary: Summary, paint: Paint): string[] {
 
 export function describeOutput({ output }: Summary): string | undefined {
   if (output === null) return undefined;
-  const text = typeof output === 'string' ? output : JSON.stringify(output, null, 2);
+  const text = textOrJson(output, 2);
   return process.stdout.isTTY ? printable(text) : text;
 }
 

@@ -1,13 +1,14 @@
+import { indent, truncate } from '../core/text.ts';
 import { advice, type OpenWait, proposalText } from '../reports/waits.ts';
-import { indent } from './table.ts';
 import { type Paint, printable } from './terminal.ts';
 
 const PROPOSAL_LINES = 20;
+const MAX_LINE_LENGTH = 400;
 
 /** What a wait shows, in short, and the commands that settle it. */
 export function describeWait(runId: string, wait: OpenWait, paint: Paint): string {
   const lines = proposalText(wait)?.split('\n') ?? [];
-  const shown = lines.slice(0, PROPOSAL_LINES).map((line) => (line.length > 400 ? `${line.slice(0, 400)}…` : line));
+  const shown = lines.slice(0, PROPOSAL_LINES).map((line) => truncate(line, MAX_LINE_LENGTH));
   const isCut = shown.join('\n') !== lines.join('\n');
   const body = [
     ...shown.map((line) => `│ ${line}`),

@@ -1,5 +1,6 @@
 import type { Json } from './json.ts';
 import { placeOf } from './place.ts';
+import { truncate } from './text.ts';
 
 /** An error as the journal stores it and as `--json` prints it. */
 export interface ErrorData {
@@ -44,7 +45,7 @@ export function toErrorData(thrown: unknown, defaultCode = 'ERROR'): ErrorData {
   const own = thrown instanceof CairnError;
   return {
     code: typeof error.code === 'string' ? error.code : defaultCode,
-    message: message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH)}…` : message,
+    message: truncate(message, MAX_MESSAGE_LENGTH),
     hint: own ? error.hint : undefined,
     place: (own ? error.place : undefined) ?? placeOf(error),
     details: own ? error.details : undefined,
@@ -54,6 +55,10 @@ export function toErrorData(thrown: unknown, defaultCode = 'ERROR'): ErrorData {
 
 export function fromErrorData({ code, message, name = 'CairnError', ...rest }: ErrorData, stepKey?: string) {
   return new CairnError(code, message, { ...rest, name, stepKey });
+}
+
+export function badUsage(message: string, hint: string): CairnError {
+  return new CairnError('BAD_USAGE', message, { hint });
 }
 
 export function hasCode(thrown: unknown, ...codes: string[]): boolean {

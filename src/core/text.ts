@@ -11,6 +11,25 @@ export function excerpt(text: string, length = 60): string {
   return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
 }
 
+/** The start of a text, with its lines as they are. */
+export function truncate(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+/** A text as it is, and any other value as JSON. */
+export function textOrJson(value: unknown, indentation?: number): string {
+  return typeof value === 'string' ? value : JSON.stringify(value, null, indentation);
+}
+
+/** Joins the parts that have something to say. */
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, '  ');
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

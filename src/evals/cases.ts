@@ -1,5 +1,7 @@
 import { CairnError, toErrorData } from '../core/errors.ts';
+import { plainJson } from '../core/json.ts';
 import { canonical } from '../core/key.ts';
+import { closedObject } from '../core/schema/closed.ts';
 import type { JsonSchema } from '../core/schema/types.ts';
 import { validate } from '../core/schema/validate.ts';
 import { excerpt } from '../core/text.ts';
@@ -44,31 +46,23 @@ export interface CheckResult {
 }
 
 const text = { type: 'string' };
-const closed = (required: string[], properties: object) => ({
-  type: 'object',
-  additionalProperties: false,
-  required,
-  properties,
-});
-const check = closed([], {
-  path: text,
-  equals: {},
-  contains: text,
-  matches: text,
-  schema: { type: 'object' },
-  run: text,
-});
-const SCHEMA = closed(['workflow', 'cases'], {
-  workflow: text,
-  threshold: { type: 'number', minimum: 0, maximum: 1, default: 1 },
-  confirm: { type: 'array', items: text },
-  cases: {
-    type: 'array',
-    minItems: 1,
-    maxItems: 1000,
-    items: closed(['name', 'checks'], { name: text, input: {}, checks: { type: 'array', minItems: 1, items: check } }),
+const CHECK = closedObject(
+  { path: text, equals: {}, contains: text, matches: text, schema: { type: 'object' }, run: text },
+  [],
+);
+const CASE = closedObject({ name: text, input: {}, checks: { type: 'array', minItems: 1, items: CHECK } }, [
+  'name',
+  'checks',
+]);
+const SCHEMA = closedObject(
+  {
+    workflow: text,
+    threshold: { type: 'number', minimum: 0, maximum: 1, default: 1 },
+    confirm: { type: 'array', items: text },
+    cases: { type: 'array', minItems: 1, maxItems: 1000, items: CASE },
   },
-});
+  ['workflow', 'cases'],
+);
 
 export async function readCases(file: string): Promise<CaseSuite> {
   const refuse = (problems: string[]) =>
@@ -90,7 +84,7 @@ export async function readCases(file: string): Promise<CaseSuite> {
 /** A workflow that runs one case and its checks. In a worktree, no case sees another's edits and the project sees none. */
 export function caseWorkflow(subject: Workflow, { input, checks }: Case, isolate: boolean): Workflow {
   const runAndCheck = async (): Promise<CheckResult[]> => {
-    const output: unknown = JSON.parse(JSON.stringify((await call(subject, input)) ?? null));
+    const output = plainJson((await call(subject, input)) ?? null);
     const results: CheckResult[] = [];
     for (const each of checks) results.push({ check: JSON.stringify(each), problem: await problemWith(output, each) });
     return results;

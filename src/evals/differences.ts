@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import { isRecord } from '../core/json.ts';
 import { canonical, withUnixNewlines } from '../core/key.ts';
+import { textOrJson, truncate } from '../core/text.ts';
 import type { Replayed } from './replay.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -46,16 +47,14 @@ function lineDiff(before: unknown, after: unknown): string {
     timeout: DIFF_TIMEOUT_MS,
   });
   if (!patch) return 'They differ too widely to show.';
-  const lines = patch.hunks
-    .flatMap((hunk) => hunk.lines)
-    .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line));
+  const lines = patch.hunks.flatMap((hunk) => hunk.lines).map((line) => truncate(line, MAX_LINE_LENGTH));
   return [...lines.slice(0, MAX_DIFF_LINES), ...(lines.length > MAX_DIFF_LINES ? ['…'] : [])].join('\n');
 }
 
 /** A prompt keeps its own lines, so that the diff shows the line that was edited. */
 function toText(value: unknown): string {
   if (value === undefined) return '';
-  const show = (part: unknown) => (typeof part === 'string' ? withUnixNewlines(part) : JSON.stringify(part, null, 2));
+  const show = (part: unknown) => withUnixNewlines(textOrJson(part, 2));
   if (!isRecord(value)) return `${show(value)}\n`;
   return Object.entries(value)
     .flatMap(([name, part]) => (part === undefined ? [] : `${name}: ${show(part)}\n`))

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { CairnError } from '../core/errors.ts';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { badUsage, CairnError } from '../core/errors.ts';
 import type { RunStatus } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Usage } from '../core/usage.ts';
+import { replaceFile } from '../workspace/replace-file.ts';
 import type { CheckResult } from './cases.ts';
 import type { Difference } from './differences.ts';
 
@@ -68,25 +69,17 @@ export function findSuite(root: string, id: string): Suite {
 
 export function snapshotFile(root: string, id: string): string {
   if (/^\w[\w-]{0,99}$/.test(id)) return join(root, FOLDER, `${id}.snapshot.json`);
-  throw new CairnError('BAD_USAGE', `"${id}" cannot be the name of a suite.`, {
-    hint: 'Use letters, digits and dashes.',
-  });
+  throw badUsage(`"${id}" cannot be the name of a suite.`, 'Use letters, digits and dashes.');
 }
 
 export function saveResult(project: Project, result: EvalResult): EvalResult {
-  writeWhole(resultFile(project, result.suite), JSON.stringify(result));
+  replaceFile(resultFile(project, result.suite), JSON.stringify(result));
   return result;
 }
 
 export function savedResult(project: Project, id: string): EvalResult | undefined {
   const file = resultFile(project, id);
   return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
-}
-
-export function writeWhole(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(`${file}.${process.pid}`, text);
-  renameSync(`${file}.${process.pid}`, file);
 }
 
 function resultFile({ stateDir }: Project, id: string): string {

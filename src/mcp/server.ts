@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
-import { CairnError, toErrorData } from '../core/errors.ts';
+import { badUsage, toErrorData } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Store } from '../operations/context.ts';
 import { bounded } from './bounded.ts';
@@ -24,9 +24,7 @@ export function createServer(tools: Record<string, Tool>, store: Store, instruct
   server.setRequestHandler('tools/call', async ({ params: { name, arguments: input = {} } }, { mcpReq }) => {
     try {
       if (!Object.hasOwn(tools, name))
-        throw new CairnError('BAD_USAGE', `There is no tool "${name}".`, {
-          hint: didYouMean(name, Object.keys(tools)),
-        });
+        throw badUsage(`There is no tool "${name}".`, didYouMean(name, Object.keys(tools)));
       const result = await tools[name]!.call(input, { store, server, request: mcpReq });
       if (isInputRequiredResult(result)) return result;
       return { content: bounded(result).map((text) => ({ type: 'text', text })) };

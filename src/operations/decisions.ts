@@ -1,4 +1,4 @@
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import type { Wait } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
 import { RUN_FIELD } from './find.ts';
@@ -98,11 +98,11 @@ export const reconcile = operation({
   positional: ['run', 'step'],
   required: ['run'],
   async handle({ done = false, retry = false, result, ...settlement }, context): Promise<Summary> {
-    if (done === retry || (retry && result !== undefined)) {
-      throw new CairnError('BAD_USAGE', 'Say whether the step took effect.', {
-        hint: 'Give either `--done`, with `--result JSON` if it has one, or `--retry`.',
-      });
-    }
+    if (done === retry || (retry && result !== undefined))
+      throw badUsage(
+        'Say whether the step took effect.',
+        'Give either `--done`, with `--result JSON` if it has one, or `--retry`.',
+      );
     const { checkValue, settle } = await settling();
     return settle(
       {

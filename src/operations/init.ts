@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join, parse, relative, resolve } from 'node:path';
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { shellWord } from '../core/text.ts';
 import { shipped } from '../workspace/shipped.ts';
@@ -48,18 +48,18 @@ export const init = operation({
     const original = from === undefined ? undefined : await findOriginal(from);
     const given = chosen ?? original?.name ?? 'review';
     const implied = FORMAT_OF_EXTENSION[extname(given).toLowerCase()];
-    if (original && [format, implied].some((asked) => asked && asked !== 'ts')) {
-      throw new CairnError('BAD_USAGE', `${original.name} is TypeScript, and cannot be copied as another format.`, {
-        hint: 'Leave out --format, and give a name or a path that ends in .ts.',
-      });
-    }
+    if (original && [format, implied].some((asked) => asked && asked !== 'ts'))
+      throw badUsage(
+        `${original.name} is TypeScript, and cannot be copied as another format.`,
+        'Leave out --format, and give a name or a path that ends in .ts.',
+      );
     const { template, folder, extension } = FORMATS[format ?? implied ?? 'ts'];
     const name = implied ? parse(given).name : given;
-    if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name)) {
-      throw new CairnError('BAD_USAGE', `"${name}" cannot be the name of a workflow.`, {
-        hint: 'Use letters, digits and dashes, or give a path that ends in .ts, .mjs, .yaml, .json or .md.',
-      });
-    }
+    if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name))
+      throw badUsage(
+        `"${name}" cannot be the name of a workflow.`,
+        'Use letters, digits and dashes, or give a path that ends in .ts, .mjs, .yaml, .json or .md.',
+      );
     const file = implied ? resolve(store.cwd, given) : join(store.root, folder, name + extension);
     if (original) copy(original, name, file);
     else writeNew(file, readFileSync(shipped('templates', template), 'utf8').replaceAll('starter-name', name));

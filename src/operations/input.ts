@@ -1,4 +1,4 @@
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { toJsonSchema } from '../core/schema/json-schema.ts';
 import { propertyOf, shapesOf } from '../core/schema/shapes.ts';
@@ -117,8 +117,4 @@ function unknownFlag(flag: string, inputs: string[], ownFlags: string[]): CairnE
     `Unknown flag --${flag}.`,
     `${suggestion}${known}\`cairn run --help\` lists the flags of the command.`,
   );
-}
-
-function badUsage(message: string, hint: string): CairnError {
-  return new CairnError('BAD_USAGE', message, { hint });
 }

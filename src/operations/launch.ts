@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { isAbsolute, relative } from 'node:path';
+import { relative } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { PassReason, RunOptions } from '../core/events.ts';
 import { History } from '../core/history.ts';
@@ -13,6 +13,7 @@ import { checkInput } from '../engine/invoke.ts';
 import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
 import { boardOf } from '../steps/board/index.ts';
+import { pathWithin } from '../workspace/paths.ts';
 import { builtInName, isBuiltInName, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
@@ -158,8 +159,7 @@ async function load(
 
 /** A path that holds if the project is moved. */
 export function inProject(root: string, path: string): string {
-  const inside = relative(root, path);
-  return builtInName(path) ?? (inside.startsWith('..') || isAbsolute(inside) ? path : inside.replaceAll('\\', '/'));
+  return builtInName(path) ?? pathWithin(root, path) ?? path;
 }
 
 function fromProgram(workflow: Workflow): LoadedWorkflow {

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CairnError, hasCode, toErrorData } from '../core/errors.ts';
+import { badUsage, CairnError, hasCode, toErrorData } from '../core/errors.ts';
 
 /** Overwrites nothing. */
 export function writeNew(file: string, text: string): void {
@@ -11,6 +11,6 @@ export function writeNew(file: string, text: string): void {
     const hint = 'Choose another name.';
     if (hasCode(error, 'EEXIST'))
       throw new CairnError('FILE_EXISTS', `${file} exists, and was left as it is.`, { hint });
-    throw new CairnError('BAD_USAGE', `${file} cannot be written: ${toErrorData(error).message}`, { hint });
+    throw badUsage(`${file} cannot be written: ${toErrorData(error).message}`, hint);
   }
 }

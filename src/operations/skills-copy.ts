@@ -1,9 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { CairnError, toErrorData } from '../core/errors.ts';
 import { withUnixNewlines } from '../core/key.ts';
+import { replaceFile } from '../workspace/replace-file.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 
 /** The hash of each file as Cairn wrote it. It tells a copy of an older version from one that someone has edited. */
@@ -49,16 +50,4 @@ function hashOf(file: string): string | undefined {
   if (!isFile(file)) return undefined;
   const text = withUnixNewlines(new TextDecoder().decode(readFileSync(file)));
   return createHash('sha256').update(text).digest('hex');
-}
-
-/** By a rename, so that no file is left half written, and none is written through a link. */
-function replaceFile(file: string, content: string | Uint8Array): void {
-  const draft = `${file}.${randomUUID()}`;
-  mkdirSync(dirname(file), { recursive: true });
-  try {
-    writeFileSync(draft, content);
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }

@@ -1,12 +1,13 @@
 import { blamedSteps, toErrorData } from '../core/errors.ts';
 import type { Candidate, Judgement, Missing, Selection } from '../core/findings.ts';
+import { plainJson } from '../core/json.ts';
 import type { Schema } from '../core/schema/types.ts';
+import { paragraphs } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { expect } from '../engine/options.ts';
 import { waitOn } from '../engine/wait.ts';
 import { performWait } from '../steps/waiting.ts';
 import { type Change, worktree } from '../steps/worktree/index.ts';
-import { paragraphs } from './fence.ts';
 import { PANEL_OPTIONS, panelOf, type PanelOptions } from './judge-panel.ts';
 import { record } from './record.ts';
 import { givenScores, ranked, toCriteria } from './scores.ts';
@@ -171,9 +172,7 @@ function byPerson(label: string, task: string, candidates: Made<unknown>[]): Pro
     name,
     change ? { value, files: change.files, diff: `git diff ${change.base} ${change.commit}` } : value,
   ]);
-  const proposal = JSON.parse(
-    JSON.stringify({ task, ...Object.fromEntries(shown), scores: 'see `cairn candidate list`' }),
-  );
+  const proposal = plainJson({ task, ...Object.fromEntries(shown), scores: 'see `cairn candidate list`' });
   return performWait(Branch.current('bestOf()'), {
     identity: ['selection', label, proposal],
     title: `${label}: select a candidate`,

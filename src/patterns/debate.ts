@@ -1,7 +1,7 @@
 import type { Missing } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
-import { plural } from '../core/text.ts';
-import { DATA_RULE, fence, paragraphs } from './fence.ts';
+import { paragraphs, plural } from '../core/text.ts';
+import { DATA_RULE, fence } from './fence.ts';
 import { recordJoin } from './record.ts';
 import {
   checkPattern,

@@ -3,7 +3,7 @@ import { holdsRequest } from '../core/events.ts';
 import type { Citation, Findings } from '../core/findings.ts';
 import type { StepRecord } from '../core/history.ts';
 import { toJsonSchema } from '../core/schema/json-schema.ts';
-import { shellWord } from '../core/text.ts';
+import { paragraphs, shellWord } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { expect } from '../engine/options.ts';
 import type { Pass } from '../engine/pass.ts';
@@ -14,7 +14,6 @@ import { recordCheck } from '../steps/artifacts/record.ts';
 import { isolated } from '../steps/worktree/index.ts';
 import type { Grounds, RecordedCommand } from './citations.ts';
 import { checkClaims, type Claims, type EvidenceRule, markClaims } from './claims.ts';
-import { paragraphs } from './fence.ts';
 import { claimsInFence, FENCE_GUIDE } from './result-fence.ts';
 import { EVIDENCE_GUIDE, FINDINGS_SCHEMA, SEVERITY_GUIDE } from './schemas.ts';
 

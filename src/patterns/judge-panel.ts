@@ -1,10 +1,12 @@
 import type { Criteria, Judgement, Score } from '../core/findings.ts';
 import { isRecord } from '../core/json.ts';
+import { closedObject } from '../core/schema/closed.ts';
+import { paragraphs } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { expect } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Change } from '../steps/worktree/index.ts';
-import { DATA_RULE, fence, paragraphs } from './fence.ts';
+import { DATA_RULE, fence } from './fence.ts';
 import { record } from './record.ts';
 import { WORDS } from './schemas.ts';
 import { aggregateOf, AGGREGATES, type CriteriaOption, toCriteria, totalOf } from './scores.ts';
@@ -14,7 +16,6 @@ import {
   gatherSeats,
   majorityOf,
   type Member,
-  objectOf,
   type Seat,
   seatsOf,
   type TeamOptions,
@@ -57,7 +58,7 @@ export function panelOf(options: PanelOptions): (subject: unknown, name: string)
   expectCount('quorum', quorum, 1, seats.length);
   expect(AGGREGATES.includes(aggregate), 'aggregate', `one of ${AGGREGATES.join(', ')}`, aggregate);
   expect(typeof threshold === 'number' && threshold >= 0 && threshold <= 10, 'threshold', 'from 0 to 10', threshold);
-  const marks = objectOf(Object.fromEntries(Object.keys(criteria).map((name) => [name, MARK])));
+  const marks = closedObject(Object.fromEntries(Object.keys(criteria).map((name) => [name, MARK])));
 
   return async (subject, name) => {
     const work = isChange(subject) ? await describeChange(subject) : fence('The work', subject);

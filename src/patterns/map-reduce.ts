@@ -1,8 +1,8 @@
 import type { Missing } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, paragraphs } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
-import { asText, DATA_RULE, fence, paragraphs } from './fence.ts';
+import { asText, DATA_RULE, fence } from './fence.ts';
 import { recordJoin } from './record.ts';
 import {
   all,

@@ -1,4 +1,5 @@
 import type { Missing, Records } from '../core/findings.ts';
+import { plainJson } from '../core/json.ts';
 import { Branch } from '../engine/branch.ts';
 import { perform } from '../engine/perform.ts';
 
@@ -6,7 +7,7 @@ import { perform } from '../engine/perform.ts';
 export function record<Kind extends keyof Records>(kind: Kind, label: string, value: object): Promise<Records[Kind]> {
   const branch = Branch.current(label);
   const simulated = branch.pass.history.options.mock === true || branch.pass.replay.simulated;
-  const json: unknown = JSON.parse(JSON.stringify(value));
+  const json = plainJson(value);
   return perform(branch, { kind, identity: [json, simulated], title: label, options: {}, simulated, run: () => json });
 }
 

@@ -1,7 +1,8 @@
 import type { Missing } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
+import { paragraphs } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
-import { DATA_RULE, fence, paragraphs } from './fence.ts';
+import { DATA_RULE, fence } from './fence.ts';
 import { recordJoin } from './record.ts';
 import { WORDS } from './schemas.ts';
 import {

@@ -1,7 +1,7 @@
 import type { Verdict, Vote } from '../core/findings.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, paragraphs } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
-import { asText, DATA_RULE, fence, paragraphs } from './fence.ts';
+import { asText, DATA_RULE, fence } from './fence.ts';
 import { record } from './record.ts';
 import { WORDS } from './schemas.ts';
 import {

@@ -1,13 +1,13 @@
 import { type BoardRights, KINDS } from '../core/board.ts';
 import type { Findings } from '../core/findings.ts';
 import type { Infer, Schema } from '../core/schema/types.ts';
+import { paragraphs } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import { askAgent } from '../steps/agent/agent.ts';
 import { AGENT_OPTIONS, type AgentOptions } from '../steps/agent/options.ts';
 import { board } from '../steps/board/index.ts';
-import { paragraphs } from './fence.ts';
 import { askWithEvidence, findings, type FindingsOptions } from './findings.ts';
 import { denial, guardOf } from './rights.ts';
 

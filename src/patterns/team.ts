@@ -1,7 +1,8 @@
 import { blamedSteps, CairnError, toErrorData } from '../core/errors.ts';
 import type { Missing } from '../core/findings.ts';
 import { isRecord } from '../core/json.ts';
-import type { JsonSchema, Schema } from '../core/schema/types.ts';
+import { closedObject } from '../core/schema/closed.ts';
+import type { Schema } from '../core/schema/types.ts';
 import { excerpt } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { checkOptions, expect } from '../engine/options.ts';
@@ -102,16 +103,12 @@ export function seatOf(defaultName: string, member: Member = {}, shared: TeamOpt
     ask(prompt, { label, fields, schema, sandbox }) {
       const call = (options: FindingsOptions) => {
         const all: FindingsOptions & AgentOptions = { ...options, label, sandbox: options.sandbox ?? sandbox, schema };
-        if (fields) all.schema = objectOf(all.requiresEvidence ? { ...fields, evidence: evidenceSchema } : fields);
+        if (fields) all.schema = closedObject(all.requiresEvidence ? { ...fields, evidence: evidenceSchema } : fields);
         return ask(prompt, all) as Promise<never>;
       };
       return role ? callAs(role.definition, settings, call) : call(settings);
     },
   };
-}
-
-export function objectOf(properties: Record<string, object>): JsonSchema {
-  return { type: 'object', required: Object.keys(properties), properties, additionalProperties: false };
 }
 
 /** Runs `work` for all at once. One that fails is missing: the run is `partial`, and a resume tries it again. */

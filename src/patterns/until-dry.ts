@@ -1,8 +1,8 @@
 import type { Finding, Missing } from '../core/findings.ts';
 import { canonical } from '../core/key.ts';
-import { plural } from '../core/text.ts';
+import { paragraphs, plural } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
-import { DATA_RULE, fence, paragraphs } from './fence.ts';
+import { DATA_RULE, fence } from './fence.ts';
 import { findings } from './findings.ts';
 import { mergeFindings } from './merge.ts';
 import { recordJoin } from './record.ts';

@@ -1,18 +1,18 @@
 import type { BoardQuery } from '../core/board.ts';
 import type { Wait } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
-import { shellWord } from '../core/text.ts';
+import { indent, shellWord, textOrJson } from '../core/text.ts';
 
 export type OpenWait = Summary['waits'][number];
 
 /** The proposal for a person to read. Texts inside it keep their lines. */
 export function proposalText({ kind, proposal }: Wait): string | undefined {
   if (proposal === null || ['budget', 'quota', 'host'].includes(kind)) return undefined;
-  const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
-  if (typeof proposal !== 'object' || Array.isArray(proposal)) return asText(proposal);
-  const fields = Object.entries(proposal).map(([name, value]) => [name, asText(value)] as const);
+
+  if (typeof proposal !== 'object' || Array.isArray(proposal)) return textOrJson(proposal, 2);
+  const fields = Object.entries(proposal).map(([name, value]) => [name, textOrJson(value, 2)] as const);
   return fields
-    .map(([name, text]) => (text.includes('\n') ? `${name}:\n${text.replace(/^(?=.)/gm, '  ')}` : `${name}: ${text}`))
+    .map(([name, text]) => (text.includes('\n') ? `${name}:\n${indent(text)}` : `${name}: ${text}`))
     .join('\n');
 }
 

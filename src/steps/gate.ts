@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { CairnError, hasCode } from '../core/errors.ts';
 import type { Decision } from '../core/events.ts';
 import type { Json } from '../core/json.ts';
@@ -9,6 +9,7 @@ import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import { waitOn, type WaitRequest } from '../engine/wait.ts';
 import { changedFiles, hashFiles } from '../workspace/fingerprints.ts';
+import { portablePath } from '../workspace/paths.ts';
 import { haveChanged, releaseFiles, watchFiles } from './shown-files.ts';
 import { expired, isRehearsal, performWait, type WaitOptions } from './waiting.ts';
 import type { Change } from './worktree/index.ts';
@@ -64,7 +65,7 @@ export async function gate(label: string, options: GateOptions = {}, rules: Gate
   expect(Array.isArray(files) && files.every((file) => typeof file === 'string'), 'files', 'a list of paths', files);
 
   const proposal = (fromJsonText(toJsonText(given, 'proposal', { exact: false })) ?? null) as Json;
-  const paths = files.map((file) => relative(root, resolve(workspace.dir, file)).replaceAll('\\', '/') || '.');
+  const paths = files.map((file) => portablePath(root, resolve(workspace.dir, file)) || '.');
   // There the engine knows the files' state, and asks again when it is another.
   const isInWorktree = paths.length > 0 && workspace.state !== undefined;
   const simulated = isRehearsal(pass);

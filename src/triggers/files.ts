@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { replaceFile } from '../workspace/replace-file.ts';
 import { isFile } from '../workspace/text-file.ts';
 import { PROMPT_WORKFLOW } from './job.ts';
 
@@ -38,8 +38,6 @@ export class TriggerFiles {
   #write(file: string, text: string): void {
     mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
     writeFileSync(join(this.#dir, '.gitignore'), '*\n');
-    const draft = `${file}.${randomUUID()}`;
-    writeFileSync(draft, text, { mode: 0o600, flush: true });
-    renameSync(draft, file);
+    replaceFile(file, text, { mode: 0o600 });
   }
 }

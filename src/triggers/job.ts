@@ -1,7 +1,8 @@
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import { own } from '../core/schema/values.ts';
-import { DATA_RULE, fence, paragraphs } from '../patterns/fence.ts';
+import { paragraphs } from '../core/text.ts';
+import { DATA_RULE, fence } from '../patterns/fence.ts';
 import type { Secrets } from '../process/secrets.ts';
 
 /** The run that a trigger starts. */

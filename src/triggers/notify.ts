@@ -2,9 +2,9 @@ import { MAX_TIMER_MS, toMilliseconds } from '../core/duration.ts';
 import { toErrorData } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { excerpt } from '../core/text.ts';
-import { SHELL } from '../formats/graph/kinds/run.ts';
 import { runProcess } from '../process/run.ts';
 import { Secrets } from '../process/secrets.ts';
+import { SHELL } from '../process/shell.ts';
 import type { Notification } from './notification.ts';
 
 const DEFAULT_TIMEOUT = '10s';

@@ -1,6 +1,7 @@
-import { isAbsolute, relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import { hashFiles } from './fingerprints.ts';
+import { pathWithin } from './paths.ts';
 
 /** Gives an entry's `path` its `hash`, and makes it relative to `root`. */
 export function withHash<T extends { path?: string | null }>(entry: T, dir: string, root = dir): T {
@@ -14,10 +15,6 @@ export function withHash<T extends { path?: string | null }>(entry: T, dir: stri
       hint: "Write it first, or give its content as the entry's text.",
     });
   }
-  const inside = relative(root, file);
-  return {
-    ...entry,
-    path: inside.startsWith('..') || isAbsolute(inside) ? file : inside.replaceAll('\\', '/') || '.',
-    hash,
-  };
+  const inside = pathWithin(root, file);
+  return { ...entry, path: inside === undefined ? file : inside || '.', hash };
 }

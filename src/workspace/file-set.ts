@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { escapePath, globSync } from 'tinyglobby';
 import { digest } from '../core/key.ts';
 import { fingerprintOf } from './fingerprints.ts';
+import { pathWithin, portablePath } from './paths.ts';
 
 export interface FileSet {
   /** Covers the files' paths and bytes. */
@@ -16,17 +17,12 @@ export interface FileSet {
 /** The files that globs name, as they are now. Those that begin with `!` leave files out. */
 export function readFileSet(cwd: string, globs: readonly string[], stateDir: string): FileSet {
   const excluded = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-  const state = relative(cwd, stateDir).replaceAll('\\', '/');
-  const ignore = [
-    ...excluded,
-    '**/.git',
-    '**/.cairn',
-    ...(state.startsWith('..') ? [] : [`${escapePath(state)}/runs`]),
-  ];
+  const state = pathWithin(cwd, stateDir);
+  const ignore = [...excluded, '**/.git', '**/.cairn', ...(state === undefined ? [] : [`${escapePath(state)}/runs`])];
   const match = (glob: string) => {
     // A path such as app/[id]/page.tsx means itself.
     const found = statSync(resolve(cwd, glob), { throwIfNoEntry: false });
-    if (found?.isFile()) return [relative(cwd, resolve(cwd, glob)).replaceAll('\\', '/')];
+    if (found?.isFile()) return [portablePath(cwd, resolve(cwd, glob))];
     const modules = glob.includes('node_modules') ? [] : ['**/node_modules'];
     return globSync(found ? escapePath(glob) : glob, { cwd, dot: true, ignore: [...ignore, ...modules] });
   };

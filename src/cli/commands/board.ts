@@ -1,9 +1,9 @@
 import type { Entry } from '../../core/board.ts';
-import { plural } from '../../core/text.ts';
+import { indent, plural } from '../../core/text.ts';
 import type { BoardSummary } from '../../journal/board-reader.ts';
 import type { Written } from '../../operations/board.ts';
 import type { Commands } from '../commands.ts';
-import { fields, indent, table } from '../table.ts';
+import { fields, table } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
 
 const DEFAULT_LIMIT = 100;

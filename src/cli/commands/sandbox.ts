@@ -1,7 +1,8 @@
 import type { Allowed, Enforcement, Profile } from '../../core/sandbox.ts';
+import { indent } from '../../core/text.ts';
 import type { Holding } from '../../operations/sandbox.ts';
 import type { Commands } from '../commands.ts';
-import { fields, indent } from '../table.ts';
+import { fields } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
 
 type Name = 'sandboxList' | 'sandboxShow' | 'sandboxValidate';

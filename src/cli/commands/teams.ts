@@ -1,7 +1,7 @@
-import { excerpt, plural } from '../../core/text.ts';
+import { excerpt, indent, plural, textOrJson } from '../../core/text.ts';
 import type { Contest } from '../../operations/candidates/work.ts';
 import type { Commands } from '../commands.ts';
-import { fields, indent } from '../table.ts';
+import { fields } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
 import { outcome } from '../verdict.ts';
 
@@ -64,7 +64,7 @@ function describeContest(
         ? 'not scored'
         : `${score} of 10`;
     const lines = [
-      excerpt(typeof value === 'string' ? value : JSON.stringify(value), 300),
+      excerpt(textOrJson(value), 300),
       change &&
         `${plural(change.files.length, 'file')}: git diff ${change.base.slice(0, 12)} ${change.commit.slice(0, 12)}`,
       ...votes.map(({ judge, total, rationale }) => `${judge} (${total}): ${excerpt(rationale, 200)}`),

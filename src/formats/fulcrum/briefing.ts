@@ -1,4 +1,5 @@
 import { checkAgentName } from '../../agents/registry.ts';
+import { paragraphs } from '../../core/text.ts';
 import { expression, literal } from '../graph/templates.ts';
 import type { Job } from './step-type.ts';
 
@@ -8,18 +9,16 @@ const ADAPTERS = new Map([
 ]);
 
 /** A prompt of these paragraphs, and of what the run knows so far. */
-export function briefing({ definition, dependencies }: Job, ...paragraphs: (string | undefined)[]): string {
+export function briefing({ definition, dependencies }: Job, ...parts: (string | undefined)[]): string {
   const { name, description, steps } = definition;
-  return [
-    ...paragraphs,
+  return paragraphs(
+    ...parts,
     literal(`This is a step of the workflow "${name}"${description ? `: ${description}` : '.'}`) +
       expression('size(inputs) == 0 ? "" : "\\nIts input: " + json(inputs)'),
     dependencies.length > 0 && `The results of the steps before this one:\n${expression('json(earlier)')}`,
     steps.some((step) => step.step_type === 'loop') &&
       expression('feedback == "" ? "" : "This is round " + text(round) + ". Your last result:\\n" + text(previous)'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 /** The agent for one of Fulcrum's adapters. `undefined` is the run's default. */
@@ -35,11 +34,6 @@ export function agentFor(adapter: string | undefined, { context, report }: Job):
     warn(`There is no agent "${adapter}", so the run's default agent does this step.`);
     return undefined;
   }
-}
-
-/** The JSON Schema of an object that has just these properties. */
-export function record(properties: Record<string, object>) {
-  return { type: 'object', additionalProperties: false, required: Object.keys(properties), properties };
 }
 
 export const TEXT = { type: 'string', minLength: 1 };

@@ -1,3 +1,4 @@
+import { paragraphs } from '../../core/text.ts';
 import type { LoadContext } from '../graph/model.ts';
 import { asText, expression, literal, outputOf } from '../graph/templates.ts';
 import type { WfmStep, WfmTask, WfmWorkflow } from './document.ts';
@@ -45,7 +46,7 @@ export function promptOf({ workflow, step, task: { init = {} }, skills, objectiv
   const unresolved = (init.skills ?? []).filter((name) => !skills.some((skill) => skill.name === name));
   const inputLines = `inputs.filter(name, name != "objective").map(name, "\\n" + name + ": " + text(inputs[name])).join()`;
   const earlier = Object.entries(previousOutput).map(([key, output]) => `The output of ${literal(key)}:\n${output}`);
-  return [
+  return paragraphs(
     `You are doing one step of a workflow whose objective is: ${runObjective(workflow)}${expression(inputLines)}`,
     objectives.length > 0 && literal(`Its goals:\n${objectives.map((goal) => `- ${asText(goal)}`).join('\n')}`),
     `Your step, ${literal(step.key)}: ${objective}`,
@@ -53,9 +54,7 @@ export function promptOf({ workflow, step, task: { init = {} }, skills, objectiv
     Object.keys(context ?? {}).length > 0 && literal(`Context:\n${asText(context)}`),
     unresolved.length > 0 && literal(`Skills to apply: ${unresolved.join(', ')}`),
     mcps.length > 0 && literal(`MCP servers: ${mcps.join(', ')}`),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 /** The content of input.json. */

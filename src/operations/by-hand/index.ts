@@ -1,4 +1,4 @@
-import { CairnError, hasCode } from '../../core/errors.ts';
+import { badUsage, CairnError, hasCode } from '../../core/errors.ts';
 import { fromJsonText, toJsonText } from '../../core/result.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { checkDefinition, workflowByHand } from '../../formats/fulcrum/by-hand.ts';
@@ -75,11 +75,8 @@ async function open(reference: string, context: Context): Promise<Opened> {
     const { journal, run } = found;
     const history = observe(found);
     const charter: Charter = Object(storedValue(journal, history.created!, new Secrets(store.env)));
-    if (!charter.byHand || history.options.file !== undefined) {
-      throw new CairnError('BAD_USAGE', `Run ${run.id} was not started by hand.`, {
-        hint: `\`cairn status ${run.id}\` shows it.`,
-      });
-    }
+    if (!charter.byHand || history.options.file !== undefined)
+      throw badUsage(`Run ${run.id} was not started by hand.`, `\`cairn status ${run.id}\` shows it.`);
     await handIn(run.id, charter, context);
     const hasNews = [...history.steps.values()].some(({ wait, result }) => wait?.decision && !result);
     const isBehind = history.status === 'interrupted' || (history.status === 'waiting' && hasNews);

@@ -1,5 +1,6 @@
 import type { Entry } from '../../core/board.ts';
 import { CairnError } from '../../core/errors.ts';
+import { plainJson } from '../../core/json.ts';
 import { canonical } from '../../core/key.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { checkDefinition } from '../../formats/fulcrum/by-hand.ts';
@@ -12,7 +13,7 @@ const MAX_DEFINITIONS = 10_000;
 
 export async function register(context: Context, definition: ByHandDefinition): Promise<void> {
   checkDefinition(definition);
-  const value = JSON.parse(JSON.stringify(definition));
+  const value = plainJson(definition);
   const key = keyOf(definition);
   const older = await boardRead.handle({ ...SHELF, key }, context);
   // Programs register their definitions each time that they start.

@@ -1,4 +1,4 @@
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import {
   type Candidate,
   type Criteria,
@@ -154,8 +154,4 @@ function readScores(words: string[], criteria: Criteria): Score['scores'] {
   const unscored = given.has(undefined) ? [] : names.filter((name) => !given.has(name));
   if (unscored.length > 0) throw badUsage(`It has no score for ${unscored.join(', ')}.`, hint);
   return Object.fromEntries(names.map((name) => [name, given.get(name) ?? given.get(undefined)!]));
-}
-
-function badUsage(message: string, hint: string): CairnError {
-  return new CairnError('BAD_USAGE', message, { hint });
 }

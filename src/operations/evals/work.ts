@@ -1,4 +1,4 @@
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import { canonical, digest } from '../../core/key.ts';
 import type { Project } from '../../core/project.ts';
 import { readCases } from '../../evals/cases.ts';
@@ -12,12 +12,12 @@ import {
   saveResult,
   snapshotFile,
   type Suite,
-  writeWhole,
 } from '../../evals/results.ts';
 import { readSnapshot, takeSnapshot } from '../../evals/snapshot.ts';
 import { findWorkflow } from '../../formats/catalog.ts';
 import { openWorkflow } from '../../formats/load.ts';
 import { findSkill, hashFolder } from '../../steps/agent/skills.ts';
+import { replaceFile } from '../../workspace/replace-file.ts';
 import type { Context, Store } from '../context.ts';
 import { findRun, observe } from '../find.ts';
 import { inProject } from '../launch.ts';
@@ -35,13 +35,11 @@ export async function saveSnapshot(
     ? inProject(store.root, findWorkflow(input.workflow, await store.project()))
     : history.options.file;
   const taken = listSuites(store.root).find((suite) => suite.id === input.id);
-  if (!['succeeded', 'partial', 'failed'].includes(history.status)) {
-    throw new CairnError(
-      'BAD_USAGE',
+  if (!['succeeded', 'partial', 'failed'].includes(history.status))
+    throw badUsage(
       `Run ${id} is ${history.status}, and a snapshot needs one that has come to its end.`,
-      { hint: `See \`cairn status ${id}\`.` },
+      `See \`cairn status ${id}\`.`,
     );
-  }
   if (workflow === undefined)
     throw new CairnError('NO_SOURCE', `Run ${id} was started by a program.`, {
       hint: 'Name the file that exports its workflow with `--workflow FILE`.',
@@ -51,7 +49,7 @@ export async function saveSnapshot(
       hint: 'Choose another id, or replace a snapshot with `--overwrite`.',
     });
   }
-  writeWhole(file, takeSnapshot(found.journal, found.run, history, workflow));
+  replaceFile(file, takeSnapshot(found.journal, found.run, history, workflow));
   return { suite: input.id, file, status: history.status, simulated: history.simulated };
 }
 
@@ -59,9 +57,10 @@ export async function replaySuite(id: string, store: Store): Promise<EvalResult>
   const project = await store.project();
   const suite = findSuite(project.root, id);
   if (suite.kind !== 'snapshot')
-    throw new CairnError('BAD_USAGE', `${id} is a suite of cases, with no answers to replay.`, {
-      hint: `Run it live with \`cairn eval score ${id}\`.`,
-    });
+    throw badUsage(
+      `${id} is a suite of cases, with no answers to replay.`,
+      `Run it live with \`cairn eval score ${id}\`.`,
+    );
   const snapshot = readSnapshot(suite.file, project.root);
   const { loaded, hash } = await openSubject(snapshot, project);
   const found = differences(snapshot, await replay(snapshot, loaded, project));

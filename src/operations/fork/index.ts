@@ -1,4 +1,4 @@
-import { join, relative, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { type Fork, holdsRequest, type RunEvent, type StoredEvent } from '../../core/events.ts';
 import type { History, StepRecord } from '../../core/history.ts';
@@ -8,15 +8,16 @@ import type { Run } from '../../journal/journal.ts';
 import { forkPaths } from '../../steps/worktree/fork.ts';
 import { Checkout } from '../../workspace/checkout.ts';
 import { FORK_BRANCHES } from '../../workspace/merge.ts';
+import { pathWithin, portablePath } from '../../workspace/paths.ts';
 import { type Repository, toSlug } from '../../workspace/repository.ts';
 import { RunRefs } from '../../workspace/run-refs.ts';
 import { repositoryOf } from '../changes.ts';
 import type { Store } from '../context.ts';
 import { findRun, findStep, type Found, observe, RUN_FIELD, STEP_FIELD } from '../find.ts';
-import { type ForkPoint, forkPoint } from './point.ts';
 import { operation } from '../operation.ts';
 import { PROJECT } from '../prepare.ts';
 import { checkRunId, DETACH_FIELD, drive, givenOptions, newRunId, OPTION_FIELDS } from '../running.ts';
+import { type ForkPoint, forkPoint } from './point.ts';
 
 type Entry = [event: RunEvent, value?: string];
 
@@ -136,9 +137,9 @@ function pathMover(original: Found, history: History, run: Run, fork: Fork, { to
   const { journal } = original;
   const oldTop = history.fork ? forkPaths(journal.dirOf(original.run), history.fork).top : top;
   const move = (path: string) => {
-    const inside = relative(oldTop, resolve(root, path));
-    if (inside.startsWith('..')) return path;
-    return relative(root, join(forkPaths(journal.dirOf(run), fork).top, inside)).replaceAll('\\', '/');
+    const inside = pathWithin(oldTop, resolve(root, path));
+    if (inside === undefined) return path;
+    return portablePath(root, join(forkPaths(journal.dirOf(run), fork).top, inside));
   };
   return (hashes: Json): Json =>
     isRecord(hashes) ? Object.fromEntries(Object.entries(hashes).map(([path, hash]) => [move(path), hash])) : hashes;

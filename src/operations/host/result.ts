@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import type { History, StepRecord } from '../../core/history.ts';
 import { digest, withUnixNewlines } from '../../core/key.ts';
 import { toJsonText } from '../../core/result.ts';
@@ -10,8 +10,8 @@ import { readText } from '../../workspace/text-file.ts';
 import type { Context } from '../context.ts';
 import { continueRun } from '../continue.ts';
 import { findRun, findStep, type Found, summaryOf, untilReleased } from '../find.ts';
-import { isUnchecked, resultPath, staleClaim } from './dispatch.ts';
 import { refuseOwnSteps, sign } from '../settle.ts';
+import { isUnchecked, resultPath, staleClaim } from './dispatch.ts';
 
 const POLL_MS = 25;
 /** Long enough for a run that has little left to do to say how it ended. */
@@ -120,8 +120,7 @@ function findHostStep({ run }: Found, history: History, reference: string): Step
 }
 
 function answerOf({ file, text, error, token }: Request, found: Found, { claim }: StepRecord, cwd: string): string {
-  const refuse = (message: string) =>
-    new CairnError('BAD_USAGE', message, { hint: 'Give a file, `--text TEXT` or `--error WHY`.' });
+  const refuse = (message: string) => badUsage(message, 'Give a file, `--text TEXT` or `--error WHY`.');
   if ([file, text, error].filter((given) => given !== undefined).length > 1)
     throw refuse('There is more than one answer.');
   const path =

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import { TriggerTable } from '../../journal/triggers.ts';
 import { TriggerFiles } from '../../triggers/files.ts';
 import type { Routine, RoutineData, Routines } from '../../triggers/routine.ts';
@@ -7,10 +7,10 @@ import { checkDeliveryId } from '../../triggers/webhook.ts';
 import type { Context, Store } from '../context.ts';
 import type { InputOf } from '../operation.ts';
 import { checkConfirmations } from '../remote.ts';
-import { EVENT_FIELDS } from './index.ts';
 import { addTrigger, findTrigger, tableIfAny } from '../triggers/find.ts';
-import { badUsage, type JobRequest, planJob, viewJob } from '../triggers/job.ts';
 import { deliver, type Receipt } from '../triggers/fire.ts';
+import { type JobRequest, planJob, viewJob } from '../triggers/job.ts';
+import { EVENT_FIELDS } from './index.ts';
 
 export type RoutineView = ReturnType<typeof view>;
 

@@ -1,4 +1,4 @@
-import { fromErrorData } from '../../core/errors.ts';
+import { badUsage, fromErrorData } from '../../core/errors.ts';
 import { type Firing, TriggerTable } from '../../journal/triggers.ts';
 import { nextDue, passTick, type Schedule, type ScheduleData, type Schedules } from '../../triggers/schedule.ts';
 import { cronTiming, describeTiming, reminderAt, type Timing } from '../../triggers/timing.ts';
@@ -6,11 +6,11 @@ import type { Context, Store } from '../context.ts';
 import { typedDuration } from '../duration.ts';
 import type { InputOf } from '../operation.ts';
 import { newRunId } from '../running.ts';
-import { POLICY_FIELDS, TIMING_FIELDS } from './index.ts';
 import { addTrigger, changeTrigger, findTrigger, type FiringView, tableIfAny, viewFiring } from '../triggers/find.ts';
-import { badUsage, type JobRequest, planJob, viewJob } from '../triggers/job.ts';
-import { asOwner, startRun } from '../triggers/start.ts';
 import { fireDue, runSchedules } from '../triggers/fire.ts';
+import { type JobRequest, planJob, viewJob } from '../triggers/job.ts';
+import { asOwner, startRun } from '../triggers/start.ts';
+import { POLICY_FIELDS, TIMING_FIELDS } from './index.ts';
 
 type When = InputOf<typeof TIMING_FIELDS>;
 export type ScheduleView = ReturnType<typeof view>;

@@ -1,14 +1,15 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CairnError } from '../../core/errors.ts';
+import { badUsage } from '../../core/errors.ts';
 import { holdsRequest } from '../../core/events.ts';
 import { digest } from '../../core/key.ts';
 import { fromJsonText } from '../../core/result.ts';
+import { paragraphs } from '../../core/text.ts';
 import type { Graph } from '../../formats/graph/model.ts';
 import { loadWorkflow } from '../../formats/load.ts';
 import { SourceFiles } from '../../formats/source-files.ts';
-import { yaml } from '../../formats/yaml.ts';
-import { DATA_RULE, fence, paragraphs } from '../../patterns/fence.ts';
+import { toYaml } from '../../formats/yaml.ts';
+import { DATA_RULE, fence } from '../../patterns/fence.ts';
 import type { Context } from '../context.ts';
 import { findRun, findStep, observe } from '../find.ts';
 import type { InputOf } from '../operation.ts';
@@ -166,12 +167,4 @@ function checkShape(request: Request, members: number): void {
     );
   if (Math.max(members, rounds) > MAX_COUNT)
     throw badUsage(`There can be ${MAX_COUNT} members and ${MAX_COUNT} rounds at most.`, 'Give fewer.');
-}
-
-function toYaml(graph: Graph): string {
-  return yaml().dump(JSON.parse(JSON.stringify(graph)), { lineWidth: -1 });
-}
-
-function badUsage(message: string, hint: string): CairnError {
-  return new CairnError('BAD_USAGE', message, { hint });
 }

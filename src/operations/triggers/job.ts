@@ -1,4 +1,4 @@
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { Project } from '../../core/project.ts';
 import { fromJsonText } from '../../core/result.ts';
@@ -69,12 +69,11 @@ export function viewJob({ file, prompt, input, options: { sandbox, ...options } 
 function checkRequest({ workflow, prompt, input }: JobRequest, name: string, mapped: object, { remote }: Context) {
   if (!/^[a-z\d][\w-]{0,63}$/i.test(name))
     throw badUsage(`"${name}" cannot be the id.`, 'Use up to 64 letters, digits, - and _.');
-  if (workflow?.startsWith('-')) {
+  if (workflow?.startsWith('-'))
     throw badUsage(
       `${workflow} is no flag of the command, and a workflow comes before its inputs.`,
       'Add --help for the flags.',
     );
-  }
   if ((workflow === undefined) === (prompt === undefined) || !(workflow ?? prompt)!.trim())
     throw badUsage('Give either a workflow or a prompt.', 'Name a file or a workflow, or write --prompt "TEXT".');
   if (prompt === undefined) return;
@@ -102,8 +101,4 @@ async function eventInputs(reference: string, mapped: Record<string, string>, pr
   if (Object.keys(paths).length === 0) return undefined;
   const samples = Object.entries(root ? Object(sample(root, name)) : {});
   return { paths, standIns: Object.fromEntries(samples.filter(([input]) => Object.hasOwn(paths, input))) };
-}
-
-export function badUsage(message: string, hint: string): CairnError {
-  return new CairnError('BAD_USAGE', message, { hint });
 }

@@ -1,4 +1,4 @@
-import { CairnError } from '../../core/errors.ts';
+import { badUsage } from '../../core/errors.ts';
 import type { RunStatus } from '../../core/events.ts';
 import type { StepRecord } from '../../core/history.ts';
 import { didYouMean } from '../../core/suggest.ts';
@@ -92,7 +92,8 @@ function judgesIn(entry: AuditEntry): string[] {
 function mustBeKnown(noun: string, name: string, found: (string | null | undefined)[], runId: string): void {
   const names = [...new Set(found)].filter((each) => typeof each === 'string');
   if (names.includes(name)) return;
-  throw new CairnError('BAD_USAGE', `Run ${runId} has no ${noun} "${name}".`, {
-    hint: `${didYouMean(name, names)}It has ${names.slice(0, 20).join(', ') || 'none'}.`,
-  });
+  throw badUsage(
+    `Run ${runId} has no ${noun} "${name}".`,
+    `${didYouMean(name, names)}It has ${names.slice(0, 20).join(', ') || 'none'}.`,
+  );
 }

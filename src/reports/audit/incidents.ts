@@ -1,6 +1,6 @@
 import type { Decision } from '../../core/events.ts';
 import type { StepRecord } from '../../core/history.ts';
-import { excerpt } from '../../core/text.ts';
+import { excerpt, textOrJson } from '../../core/text.ts';
 import type { RunRecord } from '../record.ts';
 import { currentSteps } from '../step-view.ts';
 import { type AuditEntry, entryOf, type Facts } from './entry.ts';
@@ -42,7 +42,7 @@ function factsOf(event: RunRecord['incidents'][number]['event'], step: StepRecor
 
 function decided({ wait }: StepRecord, { choice, value, actor, note, via }: Decision): Facts {
   const { kind, label, hash, files = {} } = wait!;
-  const answer = choice ?? (typeof value === 'string' ? value : JSON.stringify(value ?? null));
+  const answer = choice ?? textOrJson(value ?? null);
   const verbs: Record<string, string> = { approve: 'Approved', reject: 'Rejected' };
   const what =
     kind === 'question' || !Object.hasOwn(verbs, answer) ? `Answered ${excerpt(answer, 200)} to` : verbs[answer];

@@ -1,6 +1,6 @@
 import type { Candidate, Judgement, Score, Selection, Verdict } from '../../core/findings.ts';
 import type { StepRecord } from '../../core/history.ts';
-import { excerpt, plural } from '../../core/text.ts';
+import { excerpt, plural, textOrJson } from '../../core/text.ts';
 import { isFinding } from '../findings.ts';
 import type { RunRecord } from '../record.ts';
 import { type AuditEntry, entryOf, type Facts } from './entry.ts';
@@ -52,7 +52,7 @@ function checked(policy: Facts['policy'], reason: string): Facts {
 }
 
 function review({ claim, verdict, votes, missing, quorum }: Verdict<unknown>): Facts {
-  const title = isFinding(claim) ? claim.title : typeof claim === 'string' ? claim : JSON.stringify(claim);
+  const title = isFinding(claim) ? claim.title : textOrJson(claim);
   const count = (side: string) => votes.filter(({ vote }) => vote === side).length;
   return {
     policy: 'review',

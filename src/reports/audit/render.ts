@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group-by.ts';
 import type { Enforcement } from '../../core/sandbox.ts';
 import { excerpt, plural } from '../../core/text.ts';
 import { SIMULATED } from '../narrate.ts';
@@ -14,15 +15,11 @@ export function auditAsText({ runId, workflow, status, simulated, entries }: Aud
   const isRoutine = ({ policy, outcome }: AuditEntry) =>
     (policy === 'answer' || policy === 'command') && outcome !== 'failed';
   const folds = entries.filter(isRoutine).length > ROUTINE_LISTED;
-  const paragraphs = new Map<unknown, AuditEntry[]>();
-  const outcomes = new Map<string, number>();
-  for (const entry of entries) {
-    const { outcome, by, role, reason, sandbox } = entry;
-    const name = folds && isRoutine(entry) ? JSON.stringify([by, role, reason, sandbox]) : entry;
-    if (!paragraphs.get(name)?.push(entry)) paragraphs.set(name, [entry]);
-    outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);
-  }
-  const tally = Array.from(outcomes, ([outcome, count]) => `${count} ${outcome}`).join(', ') || 'no entries';
+  const paragraphs = groupBy(entries, (entry) =>
+    folds && isRoutine(entry) ? JSON.stringify([entry.by, entry.role, entry.reason, entry.sandbox]) : entry,
+  );
+  const outcomes = groupBy(entries, ({ outcome }) => outcome);
+  const tally = Array.from(outcomes, ([outcome, { length }]) => `${length} ${outcome}`).join(', ') || 'no entries';
   return [
     `${workflow} ${status} (run ${runId}): ${tally}${simulated ? `\n${SIMULATED}` : ''}`,
     ...Array.from(paragraphs.values(), (alike) => describe(alike[0]!, alike.length - 1)),
@@ -54,10 +51,10 @@ function describe(entry: AuditEntry, others: number): string {
 }
 
 function describeSandbox({ profile, ...limits }: Enforcement): string[] {
-  const held = new Map<string, string[]>();
-  for (const [name, { enforced, by }] of Object.entries(limits)) {
-    const how = `${enforced ? 'enforced by' : 'NOT enforced:'} ${by}`;
-    held.set(how, [...(held.get(how) ?? []), name]);
-  }
-  return [`sandbox: ${profile}`, ...Array.from(held, ([how, names]) => `- ${names.join(', ')} ${how}`)];
+  const held = groupBy(
+    Object.entries(limits),
+    ([, { enforced, by }]) => `${enforced ? 'enforced by' : 'NOT enforced:'} ${by}`,
+  );
+  const lines = Array.from(held, ([how, alike]) => `- ${alike.map(([name]) => name).join(', ')} ${how}`);
+  return [`sandbox: ${profile}`, ...lines];
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group-by.ts';
 import { followersIn, type GraphNode, inOrder, type Vertex } from './model.ts';
 
 export const GROUP_PREFIX = 'group:';
@@ -22,12 +23,8 @@ export function groupingOf(all: Vertex[]): Grouping {
 
 /** Turns each large group into one node. `spares` names the steps that stay as they are. */
 export function fold(ordered: Vertex[], groupOf: Grouping, spares: (vertex: Vertex) => boolean): Vertex[] {
-  const groups = new Map<string, Vertex[]>();
-  for (const vertex of ordered) {
-    if (vertex.node.type !== 'step' || spares(vertex)) continue;
-    const name = groupOf(vertex);
-    if (!groups.get(name)?.push(vertex)) groups.set(name, [vertex]);
-  }
+  const foldable = ordered.filter((vertex) => vertex.node.type === 'step' && !spares(vertex));
+  const groups = groupBy(foldable, groupOf);
   const standIns = new Map<Vertex, Vertex>();
   for (const members of groups.values()) {
     if (members.length < SMALLEST_GROUP) continue;

@@ -1,4 +1,6 @@
 import MarkdownIt from 'markdown-it';
+import { codeBlock, escapeMarkdown as text, markdownTable } from '../../core/markdown.ts';
+import { paragraphs } from '../../core/text.ts';
 import type { AuditEntry } from '../audit/entry.ts';
 import type { ReviewedFinding } from '../findings.ts';
 import { checkOf, sourceOf } from '../wording.ts';
@@ -14,27 +16,25 @@ export function reportAsMarkdown(report: Report): string {
   const { workflow, status, answer, findings, decisions } = report;
   const data = say.dataOf(report);
   const costs = say.costRows(report).map((cells) => cells.map(text));
-  const table = [say.COST_COLUMNS, ['---', '--:', '--:', '--:', '--:'], ...costs].map(
-    (row) => `| ${row.join(' | ')} |`,
-  );
+  const table = markdownTable([say.COST_COLUMNS, ['---', '--:', '--:', '--:', '--:'], ...costs]);
   const list = (dismissed: boolean) => findings.filter((each) => each.dismissed === dismissed).map(describeFinding);
   const blocks = [
     `# ${text(workflow)}: ${status}`,
     ...say.warningsOf(report).map((warning) => `> **${text(warning)}**`),
     text(say.factsOf(report)),
-    ...section('Answer', [answer.text && prose(answer.text), data && fenced(data, 'json')]),
+    ...section('Answer', [answer.text && prose(answer.text), data && codeBlock(data, 'json')]),
     ...section('Findings', list(false)),
     ...section('Dismissed findings', list(true)),
     ...section('Decisions', say.someOf(decisions, describeDecision, text)),
     ...section('Failures', [
       ...say.someOf(
         say.failuresOf(report),
-        (each) => `**${text(each.who)}** (${text(each.code)})\n\n${fenced(each.message)}`,
+        (each) => `**${text(each.who)}** (${text(each.code)})\n\n${codeBlock(each.message)}`,
         text,
       ),
       text(say.denialsOf(report) ?? ''),
     ]),
-    ...section('Cost', [costs.length > 0 ? table.join('\n') : 'No agent reported any use.']),
+    ...section('Cost', [costs.length > 0 ? table : 'No agent reported any use.']),
   ];
   return `${blocks.join('\n\n')}\n`;
 }
@@ -46,23 +46,21 @@ function section(title: string, blocks: (string | null | undefined)[]): string[]
 
 function describeFinding(finding: ReviewedFinding): string {
   const { severity, title, detail, evidence, review } = finding;
-  return [
+  return paragraphs(
     `### ${severity}: ${text(title)}${review ? ` (${review.verdict})` : ''}`,
     detail && prose(detail),
     ...evidence.flatMap((each) => [
       `${text(sourceOf(each))} (${text(checkOf(each))})`,
-      each.quote && fenced(each.quote),
+      each.quote && codeBlock(each.quote),
     ]),
     text(say.standingOf(finding)),
     votes(say.reviewsOf(finding)),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 function describeDecision(entry: AuditEntry): string {
   const head = `**${text(entry.label)}**: ${entry.outcome} ${text(say.deciderOf(entry))}. ${text(entry.reason)}`;
-  return [head, votes(say.votesOf(entry))].filter(Boolean).join('\n\n');
+  return paragraphs(head, votes(say.votesOf(entry)));
 }
 
 function votes(list: { who: string; said: string }[]): string {
@@ -81,25 +79,11 @@ function prose(markdown: string): string {
   );
   // A reference that is defined in one text would turn brackets in another into an image.
   const mayRefer = markdown.includes('![');
-  if (isLive || isDrawn || mayRefer || tokens.at(-1)!.type !== 'hr') return fenced(markdown, 'text');
+  if (isLive || isDrawn || mayRefer || tokens.at(-1)!.type !== 'hr') return codeBlock(markdown, 'text');
 
   // Its headings stand below the report's own.
   const lines = markdown.split(/\r\n?|\n/);
   for (const { type, map } of tokens)
     if (type === 'heading_open') lines[map![0]] = lines[map![0]]!.replace(/^#+/, (marks) => `${marks}##`.slice(-6));
   return lines.join('\n').trim();
-}
-
-function fenced(code: string, language = ''): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${code}\n${fence}`;
-}
-
-/** One line that a Markdown reader shows as it is. */
-function text(plain: string): string {
-  return plain
-    .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/[\\`*[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d+)[.)]/g, '\\$&');
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '../../core/duration.ts';
 import type { Failure } from '../../core/events.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { excerpt, plural } from '../../core/text.ts';
 import type { Usage } from '../../core/usage.ts';
 import type { AuditEntry } from '../audit/entry.ts';
@@ -70,10 +71,7 @@ export function deciderOf({ by, superseded }: AuditEntry): string {
 export function failuresOf({ error, failures }: Report): { who: string; code: string; message: string }[] {
   const isOfStep = failures.some((failure) => failure.error.message === error?.message);
   const own: Failure[] = error && !isOfStep ? [{ stepKey: null, label: 'The workflow', error }] : [];
-  const causes = new Map<string, Failure[]>();
-  for (const failure of [...own, ...failures]) {
-    if (!causes.get(failure.error.message)?.push(failure)) causes.set(failure.error.message, [failure]);
-  }
+  const causes = groupBy([...own, ...failures], (failure) => failure.error.message);
   return Array.from(causes, ([message, alike]) => ({
     who: named(alike.map(({ label }) => label)),
     code: alike[0]!.error.code,

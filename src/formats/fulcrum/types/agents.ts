@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { closedObject } from '../../../core/schema/closed.ts';
 import { text } from '../../graph/fields.ts';
 import { asText, expression, literal, outputOf } from '../../graph/templates.ts';
-import { agentFor, briefing, record, TEXT } from '../briefing.ts';
+import { agentFor, briefing, TEXT } from '../briefing.ts';
 import { firstOf, type Job, optionalText, own, type Part, RUN_ID, stepType } from '../step-type.ts';
 
 const MAX_TEAM_SIZE = 5;
@@ -59,13 +60,18 @@ export const AGENT_TYPES = {
       const team = config.template_id ? `the team "${config.template_id}"` : 'a team';
       const goal = `The team's goal: ${firstOf(config.purpose, config.goal) ?? job.name}`;
       const prompt = (duty: string, ...more: string[]) => briefing(job, duty, goal, task.text, ...more);
-      const members = { type: 'array', minItems: 1, maxItems: MAX_TEAM_SIZE, items: record({ role: TEXT, job: TEXT }) };
+      const members = {
+        type: 'array',
+        minItems: 1,
+        maxItems: MAX_TEAM_SIZE,
+        items: closedObject({ role: TEXT, job: TEXT }),
+      };
       return [
         ...task.parts,
         {
           id: `${job.id}:plan`,
           agent: prompt(`You lead ${team}. Split its goal into as few jobs as it needs, in order, each for one role.`),
-          schema: record({ members }),
+          schema: closedObject({ members }),
           sandbox: 'readonly',
           ...settings,
         },
@@ -106,7 +112,7 @@ export const AGENT_TYPES = {
           `The rule: ${asText(rule ?? job.name)}`,
           `The subject: ${asText(subject ?? 'the results below')}`,
         ),
-        schema: record({ allowed: { type: 'boolean' }, reason: TEXT }),
+        schema: closedObject({ allowed: { type: 'boolean' }, reason: TEXT }),
         sandbox: 'readonly',
         ...settingsOf(config, job),
         output: { policy: own() },

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { closedObject } from '../../../core/schema/closed.ts';
 import { text } from '../../graph/fields.ts';
 import { expression, outputOf } from '../../graph/templates.ts';
-import { briefing, record, TEXT } from '../briefing.ts';
+import { briefing, TEXT } from '../briefing.ts';
 import { firstOf, optionalText, own, RUN_ID, stepType } from '../step-type.ts';
 
 const MAX_ITEMS = 100;
@@ -101,12 +102,12 @@ function creating(kind: 'task' | 'issue' | 'epic') {
         ];
 
       const duty = `List the ${kind}s that the work below calls for. Describe each so that it can be done without the rest.`;
-      const items = { type: 'array', maxItems: MAX_ITEMS, items: record({ title: TEXT, description: TEXT }) };
+      const items = { type: 'array', maxItems: MAX_ITEMS, items: closedObject({ title: TEXT, description: TEXT }) };
       return [
         {
           id: `${job.id}:list`,
           agent: briefing(job, duty, title, description),
-          schema: record({ items }),
+          schema: closedObject({ items }),
           sandbox: 'readonly',
           ...job.attempts,
         },

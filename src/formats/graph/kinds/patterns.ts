@@ -2,16 +2,16 @@ import { z } from 'zod';
 import { CairnError } from '../../../core/errors.ts';
 import type { Finding, Verdict } from '../../../core/findings.ts';
 import { isRecord } from '../../../core/json.ts';
+import { expect } from '../../../engine/options.ts';
 import * as patterns from '../../../patterns/index.ts';
 import { AGGREGATES } from '../../../patterns/scores.ts';
-import { expect } from '../../../engine/options.ts';
+import { SHELL } from '../../../process/shell.ts';
 import { execArguments } from '../../../steps/exec.ts';
 import { count, jsonSchema, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
 import { asText, hasExpression } from '../templates.ts';
 import { AGENT_SETTINGS, checkSettings, refuseCommandLine, withDefaults } from './agent.ts';
 import { checkSpeaker, ROLE, roleNamed, SPEAKER, TRUST } from './roles.ts';
-import { SHELL } from './run.ts';
 
 const { cwd: _cwd, mcp: _mcp, ...SETTINGS } = AGENT_SETTINGS;
 const TEAM = { ...SETTINGS, requiresEvidence: TRUST.requiresEvidence };

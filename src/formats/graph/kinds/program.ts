@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { CairnError } from '../../../core/errors.ts';
 import { isRecord } from '../../../core/json.ts';
+import { paragraphs } from '../../../core/text.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
 import type { Task } from '../../../engine/task.ts';
@@ -88,14 +89,12 @@ async function exchange(task: Task, step: Step, feedback: string | undefined): P
   };
 
   const request: Request = step.request;
-  const prompt = [
+  const prompt = paragraphs(
     asText(step.prompt),
     feedback && `This is another try. ${feedback}`,
     `The whole request is in ${inputPath}.`,
     `To give more than a text, write JSON with execution_status, qa_routing and mutated_payload to ${outputPath}. ${ENVELOPE_GUIDE}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
   rmSync(outputPath, { force: true });
   write('input.json', JSON.stringify(completed(request, pass.run.id, dir, feedback), null, 2));
   const promptPath = write('prompt.txt', prompt);

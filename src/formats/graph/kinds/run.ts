@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CairnError, hasCode } from '../../../core/errors.ts';
+import { SHELL } from '../../../process/shell.ts';
 import { execArguments, type ExecOptions } from '../../../steps/exec.ts';
 import { isEnvelope, openEnvelope, rejection, trailingJson } from '../envelope.ts';
 import { ARTIFACTS, jsonSchema, PROCESS, scalar, text } from '../fields.ts';
@@ -7,8 +8,6 @@ import { refuseInjection, RUNS_AS_CODE, takesData } from '../inline-code.ts';
 import { environmentOf, kind } from '../kind.ts';
 import { asText, OPENING } from '../templates.ts';
 import { fitted } from './validate.ts';
-
-export const SHELL = process.platform === 'win32' ? ['powershell', '-NoProfile', '-Command'] : ['sh', '-e', '-c'];
 
 export const run = kind({
   fields: {
