@@ -5,14 +5,14 @@ import type { Drive } from '../engine/drive.ts';
 import { Store } from '../operations/context.ts';
 import type { BackgroundJob, BackgroundReply } from '../operations/detach.ts';
 import { launch } from '../operations/launch.ts';
-import { host } from './host.ts';
+import { dedicate } from './dedicate.ts';
 
 // The process of a run that nobody watches. Its parent sends one job and waits for one reply.
 process.once('message', async (job: BackgroundJob) => {
   const store = new Store(job.store);
   try {
     const drive = await launch(job.launch, { store, dedicated: true });
-    host(drive, () => {});
+    dedicate(drive, () => {});
     keepConsole(drive);
     await reply({});
     await drive.summary;

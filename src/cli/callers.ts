@@ -5,9 +5,9 @@ import { isRecord } from '../core/json.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { Store } from '../operations/context.ts';
 import { type OperationName, operations } from '../operations/index.ts';
+import { reportError } from './errors.ts';
 import type { OwnTask } from './self.ts';
-import { writeOut } from './terminal.ts';
-import { reportError } from './verdict.ts';
+import { reserveStdout, writeOut } from './terminal.ts';
 
 const CWD_FLAG = ['--cwd <dir>', 'Work in this folder, and in its project.'] as const;
 
@@ -36,7 +36,7 @@ async function serveTools(cwd: string | undefined): Promise<number> {
   const store = new Store({ cwd });
   const output = new Writable({ write: (chunk, _encoding, done) => void writeOut(chunk, () => done()) });
   // One stray line would end the client's session.
-  process.stdout.write = (text: string, ...rest: never[]) => process.stderr.write(text, ...rest);
+  reserveStdout();
   await (await import('../mcp/stdio.ts')).serveOnStdio(store, process.stdin, output);
   return 0;
 }

@@ -3,9 +3,9 @@ import { parseJson } from '../formats/json.ts';
 import { toKebabCase } from '../operations/running.ts';
 import { readText } from '../workspace/text-file.ts';
 import type { Detour } from './commands.ts';
+import { reportError } from './errors.ts';
 import type { Request } from './program.ts';
 import { jsonLine, printable, writeOut } from './terminal.ts';
-import { reportError } from './verdict.ts';
 
 type Flags = Record<string, string | undefined>;
 type Answer = Record<string, unknown>;

@@ -2,7 +2,7 @@ import { toErrorData } from '../core/errors.ts';
 import type { Wait } from '../core/events.ts';
 import type { Drive } from '../engine/drive.ts';
 import type { Store } from '../operations/context.ts';
-import { record, sign } from '../operations/settle.ts';
+import { recordRulings, sign } from '../operations/settle.ts';
 import type { Progress } from './progress.ts';
 import { isAskable, prompt } from './prompt.ts';
 import { printable, writeErr } from './terminal.ts';
@@ -40,7 +40,7 @@ export function withDesk(progress: Progress, store: Store): Progress {
     const { journal, run } = drive.pass;
     const decision = sign(reply, { note: reply.note, via: 'terminal' }, store);
     // The same transaction as `cairn approve` in another shell, so the first to commit wins.
-    await record({ journal, run }, journal.history(run), [{ key, wait, decision }], store);
+    await recordRulings({ journal, run }, journal.history(run), [{ key, wait, decision }], store);
   }
 
   return {

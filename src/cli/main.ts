@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { CairnError, toErrorData } from '../core/errors.ts';
+import { reportError } from './errors.ts';
+import { BAD_USAGE } from './exit-codes.ts';
 import { buildProgram, type Request } from './program.ts';
 import { respond } from './respond.ts';
 import type { OwnTask } from './self.ts';
 import { exit } from './terminal.ts';
-import { BAD_USAGE, reportError } from './verdict.ts';
 
 // Not awaited at the top level: a workflow imports modules of this bundle, and would wait for this one to finish.
 void main().then(exit);

@@ -2,10 +2,11 @@ import { resolve } from 'node:path';
 import { isCancel, select, text } from '@clack/prompts';
 import { toErrorData } from '../core/errors.ts';
 import type { Wait } from '../core/events.ts';
-import { readTyped, type Verdict } from '../operations/settle.ts';
+import { readTyped } from '../operations/answers.ts';
+import type { Verdict } from '../operations/settle.ts';
+import { proposalText } from '../reports/waits.ts';
 import { readText } from '../workspace/text-file.ts';
 import { painter, printable, writeErr } from './terminal.ts';
-import { proposalText } from '../reports/waits.ts';
 
 export type Reply = (Verdict & { note?: string }) | 'later' | 'interrupt';
 

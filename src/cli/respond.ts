@@ -5,10 +5,10 @@ import type { LogEntry } from '../operations/logs.ts';
 import { execute, type Operation } from '../operations/operation.ts';
 import { isFile } from '../workspace/text-file.ts';
 import { type Command, commands } from './commands.ts';
-import { host } from './host.ts';
+import { dedicate } from './dedicate.ts';
 import type { Request } from './program.ts';
 import { openProgress } from './progress.ts';
-import { jsonLine, painter, printable, writeErr, writeOut, writeWhole } from './terminal.ts';
+import { forStdout, jsonLine, painter, printable, reserveStdout, writeErr, writeOut, writeWhole } from './terminal.ts';
 
 /** Carries out a request and prints its result. Gives the exit code. */
 export async function respond(request: Request): Promise<number> {
@@ -19,7 +19,7 @@ export async function respond(request: Request): Promise<number> {
     ? await openProgress(store, { verbose, plain: command.drives === 'many' })
     : undefined;
   // Whatever a workflow prints, stdout stays one JSON value.
-  if (json) process.stdout.write = (text: string, ...rest: never[]) => process.stderr.write(text, ...rest);
+  if (json) reserveStdout();
 
   const present = (result: unknown, as: Command = command) => {
     progress?.stop();
@@ -31,7 +31,7 @@ export async function respond(request: Request): Promise<number> {
     onEntry: json && !request.input.follow ? undefined : (entry) => printEntry(entry as LogEntry, json),
     onDrive(drive, workflow) {
       progress?.start(drive, workflow);
-      host(drive, (summary) => (process.exitCode = present(summary, commands.run)));
+      dedicate(drive, (summary) => (process.exitCode = present(summary, commands.run)));
     },
   };
   const carryOut = async (typed: Request['input'], context: Context) => {
@@ -74,7 +74,7 @@ async function readInput({ name, input }: Request): Promise<Record<string, unkno
 async function printEntry(entry: LogEntry, json: boolean | undefined): Promise<void> {
   if (!process.stdout.writable) process.exit();
   if (json) return writeWhole(jsonLine(entry));
-  if (entry.type === 'output') return writeWhole(process.stdout.isTTY ? printable(entry.text) : entry.text);
+  if (entry.type === 'output') return writeWhole(forStdout(entry.text));
   if (entry.line !== undefined)
     return writeWhole(`${new Date(entry.at).toTimeString().slice(0, 8)} ${printable(entry.line)}\n`);
 }

@@ -11,10 +11,12 @@ import { inProject, launch } from '../operations/launch.ts';
 import { newRunId } from '../operations/running.ts';
 import { replaceFile } from '../workspace/replace-file.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
-import { host } from './host.ts';
+import { dedicate } from './dedicate.ts';
+import { reportError } from './errors.ts';
+import { exitCodeOf } from './exit-codes.ts';
 import { openProgress } from './progress.ts';
+import { describeRun } from './summary.ts';
 import { exit, painter, writeErr } from './terminal.ts';
-import { describeRun, exitCodeOf, reportError } from './verdict.ts';
 
 /** Makes this Node process a run of the script that it was started with. Resolves once steps can be asked for. */
 export function startScriptRun(): Promise<void> {
@@ -50,7 +52,7 @@ async function runScript(onReady: () => void): Promise<number> {
     return (process.exitCode = (summary.status === 'failed' && Number(process.exitCode)) || exitCodeOf(summary));
   };
   progress.start(drive, workflow);
-  host(drive, conclude);
+  dedicate(drive, conclude);
   const exitCode = conclude(await drive.summary);
   await store.close();
   return exitCode;

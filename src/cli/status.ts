@@ -2,8 +2,8 @@ import { groupBy } from '../core/group-by.ts';
 import type { Group, Summary } from '../core/summary.ts';
 import { excerpt, plural, shellWord } from '../core/text.ts';
 import { advice, proposalText } from '../reports/waits.ts';
+import { headline, nextStep } from './summary.ts';
 import { type Paint, printable } from './terminal.ts';
-import { headline, nextStep } from './verdict.ts';
 
 /** With the prompt that follows, the 24 lines of the smallest terminal. */
 const SCREEN_LINES = 23;

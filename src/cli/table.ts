@@ -18,9 +18,10 @@ export function paintStatus(status: string, paint: Paint): string {
   return paint(STYLES[status.trim().split(' ')[0]!] ?? 'dim', status);
 }
 
-/** Rows under their keys. A column named `status` is coloured. */
+/** Rows under their keys. A column named `status` is coloured. No rows give the empty text. */
 export function table(rows: Record<string, string | number>[], paint: Paint): string {
-  const names = Object.keys(rows[0] ?? {});
+  if (rows.length === 0) return '';
+  const names = Object.keys(rows[0]!);
   const cells = rows.map((row) =>
     names.map((name) =>
       printable(excerpt(String(row[name]), name === 'run' || name === 'file' ? 300 : MAX_CELL_LENGTH)),

@@ -21,6 +21,16 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROL, (character) => (character === '\r' ? '' : '\ufffd'));
 }
 
+/** For a result, which a pipe or a file must get exactly as it is. */
+export function forStdout(text: string): string {
+  return process.stdout.isTTY ? printable(text) : text;
+}
+
+/** From now on only `writeOut` reaches stdout, and whatever else is printed goes to stderr. */
+export function reserveStdout(): void {
+  process.stdout.write = (text: string, ...rest: never[]) => process.stderr.write(text, ...rest);
+}
+
 /** One line of JSON. `JSON.stringify` leaves the 8-bit terminal controls as they are. */
 export function jsonLine(value: unknown): string {
   const escape = (control: string) => `\\u00${control.charCodeAt(0).toString(16)}`;

@@ -3,7 +3,7 @@ import type { Project } from '../core/project.ts';
 import { findWorkflow, isScript } from './catalog.ts';
 import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
 import { explain, isError, type Problem } from './graph/problems.ts';
-import { readGraph as readModules } from './module/graph.ts';
+import { readModules } from './module/modules.ts';
 import { SourceFiles } from './source-files.ts';
 import { parseFile } from './syntax.ts';
 

@@ -5,9 +5,10 @@ import {
   inputResponse,
 } from '@modelcontextprotocol/server';
 import { CairnError } from '../core/errors.ts';
+import { readTyped } from '../operations/answers.ts';
 import { briefSummaryOf, findRun, RUN_FIELD } from '../operations/find.ts';
 import { execute, operation } from '../operations/operation.ts';
-import { readTyped, settle } from '../operations/settle.ts';
+import { settle } from '../operations/settle.ts';
 import { advice, type OpenWait, proposalText } from '../reports/waits.ts';
 import type { Call, Tool } from './tool.ts';
 

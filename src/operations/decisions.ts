@@ -63,7 +63,7 @@ export const answer = operation({
   positional: ['run', 'text'],
   required: ['run'],
   async handle({ text, value, ...input }, context): Promise<Summary> {
-    const { checkValue, readTyped, settle } = await settling();
+    const [{ checkValue, readTyped }, { settle }] = await Promise.all([import('./answers.ts'), settling()]);
     const decide = async (wait: Wait) => ({
       value: await (text === undefined ? checkValue(wait, value) : readTyped(wait, text)),
     });
@@ -103,7 +103,7 @@ export const reconcile = operation({
         'Say whether the step took effect.',
         'Give either `--done`, with `--result JSON` if it has one, or `--retry`.',
       );
-    const { checkValue, settle } = await settling();
+    const [{ checkValue }, { settle }] = await Promise.all([import('./answers.ts'), settling()]);
     return settle(
       {
         ...settlement,

@@ -1,12 +1,12 @@
-import { diff } from './changes.ts';
-import { boardRead, boardSummary, boardUpdate, boardWrite } from './board.ts';
+import { boardRead, boardSummary, boardUpdate, boardWrite } from './board/index.ts';
 import { candidateList, candidateScore, candidateSelect } from './candidates/index.ts';
+import { diff } from './changes/index.ts';
 import { cancel, wait } from './control.ts';
 import { answer, approve, reconcile, reject, signal } from './decisions.ts';
 import { doctor } from './doctor.ts';
-import { fork } from './fork/index.ts';
-import { convert, validate } from './graphs.ts';
 import { evalCompare, evalGate, evalReplay, evalReport, evalScore, evalSnapshot } from './evals/index.ts';
+import { fork } from './fork/index.ts';
+import { gc } from './gc.ts';
 import { dispatch, plan, result } from './host/index.ts';
 import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
@@ -14,15 +14,16 @@ import { logs } from './logs.ts';
 import { notify } from './notify/index.ts';
 import { audit, graph, report } from './reports.ts';
 import { routineOperations } from './routines/index.ts';
-import { scheduleOperations } from './schedules/index.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
+import { scheduleOperations } from './schedules/index.ts';
 import { events, serve } from './serve.ts';
 import { skillInstall, skillList } from './skills.ts';
+import { stateCheck } from './state-check.ts';
 import { stats } from './stats.ts';
 import { tokenCreate, tokenList, tokenRevoke } from './tokens.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology/index.ts';
-import { gc, stateCheck } from './upkeep.ts';
+import { convert, validate } from './workflow-files.ts';
 
 /** Everything that a user can do. */
 export const operations = {

@@ -4,17 +4,15 @@ import type { Decision, Wait } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import type { Json } from '../core/json.ts';
 import { canonical } from '../core/key.ts';
-import { validate } from '../core/schema/validate.ts';
 import type { Summary } from '../core/summary.ts';
-import { Branch } from '../engine/branch.ts';
 import type { Run } from '../journal/journal.ts';
 import { Secrets } from '../process/secrets.ts';
 import { changedFiles } from '../workspace/fingerprints.ts';
+import { checkValue } from './answers.ts';
 import type { Context, Store } from './context.ts';
 import { continueRun, type Continuation, untilAskedAgain } from './continue.ts';
 import { findRun, findStep, type Found } from './find.ts';
-
-export { continueRun };
+import { refuseOwnSteps } from './own-steps.ts';
 
 export type Verdict = Pick<Decision, 'choice' | 'value'>;
 type Signature = Partial<Pick<Decision, 'actor' | 'note' | 'via'>>;
@@ -50,7 +48,7 @@ export async function settle(settlement: Settlement, context: Context): Promise<
     rulings.push({ key, wait: wait!, decision: sign(await settlement.decide(wait!), settlement, store) });
   }
   try {
-    await record(found, history, rulings, store);
+    await recordRulings(found, history, rulings, store);
   } catch (error) {
     if (hasCode(error, 'STALE_DECISION') && settlement.continue !== false)
       await untilAskedAgain(found, rulings, context);
@@ -89,38 +87,18 @@ export async function sendSignal(
   });
 }
 
-/** The value to record, if it fits the wait's schema. */
-export async function checkValue({ schema, label }: Wait, value: unknown): Promise<Json | undefined> {
-  if (schema === null) return value as Json;
-  const checked = await validate(schema as {}, value === undefined ? Object(schema).default : value);
-  if ('value' in checked) return checked.value as Json;
-  throw new CairnError('INVALID_DECISION', `That value does not fit "${label}": ${checked.problems.join('; ')}`, {
-    hint: `It must fit the schema ${JSON.stringify(schema)}.`,
-  });
-}
-
-/** A typed answer is taken as text if that fits, and else as JSON. Choices match in any letter case. */
-export async function readTyped(wait: Wait, text: string | undefined): Promise<Json | undefined> {
-  if (text === undefined) return checkValue(wait, undefined);
-  const choice = wait.choices.includes(text)
-    ? text
-    : wait.choices.find((each) => each.toLowerCase() === text.toLowerCase());
-  return checkValue(wait, choice ?? text).catch((misfit: unknown) => {
-    try {
-      return checkValue(wait, JSON.parse(text));
-    } catch {
-      throw misfit;
-    }
-  });
-}
-
 export function sign({ choice, value }: Verdict, { actor, note, via }: Signature, { env }: Store): Decision {
   const personal = new Secrets(env).maskData({ value, note, actor: actor ?? env.USER ?? userInfo().username });
   return { choice, ...personal, at: new Date().toISOString(), via };
 }
 
 /** All or none. `history` is brought up to date, and whoever commits first has decided. */
-export function record({ journal, run }: Found, history: History, rulings: Ruling[], { root }: Store): Promise<void> {
+export function recordRulings(
+  { journal, run }: Found,
+  history: History,
+  rulings: Ruling[],
+  { root }: Store,
+): Promise<void> {
   return journal.database.transaction(() => {
     journal.catchUp(run, history);
     for (const { key, wait, decision } of rulings) {
@@ -178,14 +156,4 @@ function stale(run: Run, { label }: Wait, what = 'it changed'): CairnError {
       hint: `Look again with \`cairn status ${run.id}\`.`,
     },
   );
-}
-
-/** A wait is there so that someone outside the run has a say. */
-export async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promise<void> {
-  const isBelowOwner = async () =>
-    owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
-  if (!Branch.isInRun && !env.CAIRN_STEP && env.CAIRN_RUN !== id && !(await isBelowOwner())) return;
-  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', {
-    hint: 'Ask the person who runs the workflow to give this command.',
-  });
 }

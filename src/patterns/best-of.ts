@@ -4,14 +4,15 @@ import { plainJson } from '../core/json.ts';
 import type { Schema } from '../core/schema/types.ts';
 import { paragraphs } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
-import { expect } from '../engine/options.ts';
 import { waitOn } from '../engine/wait.ts';
 import { performWait } from '../steps/waiting.ts';
 import { type Change, worktree } from '../steps/worktree/index.ts';
+import { gather, gatherSeats } from './gather.ts';
 import { PANEL_OPTIONS, panelOf, type PanelOptions } from './judge-panel.ts';
+import { checkPattern, expectFunctions, expectText } from './options.ts';
 import { record } from './record.ts';
 import { givenScores, ranked, toCriteria } from './scores.ts';
-import { checkPattern, expectText, forJudges, gather, gatherSeats, type Member, type Seat, seatsOf } from './team.ts';
+import { forJudges, type Member, type Seat, seatsOf } from './seats.ts';
 
 export interface BestOfOptions<Value> extends Omit<PanelOptions, 'judges' | 'task'> {
   /** The default is 3. A `lens` is the approach that one takes. */
@@ -44,8 +45,7 @@ export async function bestOf<Value = string>(task: string, options: BestOfOption
   expectText('The task of bestOf()', task);
   const { candidates: makers = 3, edits, make, schema, check, label = 'best of', ...rest } = options;
   const { judges, criteria, aggregate, threshold = 0, quorum, ...shared } = rest;
-  for (const [name, given] of Object.entries({ make, check }))
-    expect(given === undefined || typeof given === 'function', name, 'a function', given);
+  expectFunctions({ make, check });
   const seats = seatsOf('candidate', makers, shared);
   const panel =
     judges === 'person'

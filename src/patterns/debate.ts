@@ -2,20 +2,10 @@ import type { Missing } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
 import { paragraphs, plural } from '../core/text.ts';
 import { DATA_RULE, fence } from './fence.ts';
+import { gatherSeats, majorityOf, namesOf } from './gather.ts';
+import { checkPattern, expectCount, expectText, type TeamOptions } from './options.ts';
 import { recordJoin } from './record.ts';
-import {
-  checkPattern,
-  expectCount,
-  expectText,
-  gatherSeats,
-  majorityOf,
-  type Member,
-  namesOf,
-  type Seat,
-  seatOf,
-  seatsOf,
-  type TeamOptions,
-} from './team.ts';
+import { type Member, type Seat, seatOf, seatsOf } from './seats.ts';
 
 export interface DebateOptions extends TeamOptions {
   /** The default is 2. A `lens` is the position that a side takes. */

@@ -14,6 +14,7 @@ import { recordCheck } from '../steps/artifacts/record.ts';
 import { isolated } from '../steps/worktree/index.ts';
 import type { Grounds, RecordedCommand } from './citations.ts';
 import { checkClaims, type Claims, type EvidenceRule, markClaims } from './claims.ts';
+import { expectText } from './options.ts';
 import { claimsInFence, FENCE_GUIDE } from './result-fence.ts';
 import { EVIDENCE_GUIDE, FINDINGS_SCHEMA, SEVERITY_GUIDE } from './schemas.ts';
 
@@ -68,7 +69,7 @@ async function askChecked(
   form: Form,
   after?: unknown,
 ): Promise<{ answer: unknown; checked: Findings; step: string }> {
-  expect(typeof prompt === 'string' && /\S/.test(prompt), 'The prompt', 'a text that is not blank', prompt);
+  expectText('The prompt', prompt);
   const isRule = [true, false, 'checked'].includes(requiresEvidence);
   expect(isRule, 'requiresEvidence', 'true, false or "checked"', requiresEvidence);
   if (isolation)

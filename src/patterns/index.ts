@@ -27,5 +27,5 @@ export { refute, type RefuteOptions } from './refute.ts';
 export { checkResult } from './result-fence.ts';
 export { type Role, role, type RoleDefinition } from './role.ts';
 export { evidenceSchema } from './schemas.ts';
-export type { Member } from './team.ts';
+export type { Member } from './seats.ts';
 export { type Searched, untilDry, type UntilDryOptions } from './until-dry.ts';

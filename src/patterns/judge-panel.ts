@@ -7,19 +7,12 @@ import { expect } from '../engine/options.ts';
 import { perform } from '../engine/perform.ts';
 import type { Change } from '../steps/worktree/index.ts';
 import { DATA_RULE, fence } from './fence.ts';
+import { gatherSeats, majorityOf } from './gather.ts';
+import { checkPattern, expectCount, type TeamOptions } from './options.ts';
 import { record } from './record.ts';
 import { WORDS } from './schemas.ts';
 import { aggregateOf, AGGREGATES, type CriteriaOption, toCriteria, totalOf } from './scores.ts';
-import {
-  checkPattern,
-  expectCount,
-  gatherSeats,
-  majorityOf,
-  type Member,
-  type Seat,
-  seatsOf,
-  type TeamOptions,
-} from './team.ts';
+import { type Member, type Seat, seatsOf } from './seats.ts';
 
 export interface PanelOptions extends TeamOptions {
   /** The default is 3. */

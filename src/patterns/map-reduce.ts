@@ -3,18 +3,10 @@ import type { Schema } from '../core/schema/types.ts';
 import { excerpt, paragraphs } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
 import { asText, DATA_RULE, fence } from './fence.ts';
+import { all, gather, majorityOf, namesOf } from './gather.ts';
+import { checkPattern, expectCount, type TeamOptions } from './options.ts';
 import { recordJoin } from './record.ts';
-import {
-  all,
-  checkPattern,
-  expectCount,
-  gather,
-  majorityOf,
-  type Member,
-  namesOf,
-  seatOf,
-  type TeamOptions,
-} from './team.ts';
+import { type Member, seatOf } from './seats.ts';
 
 export interface MapReduceOptions<Item, Mapped, Value> extends TeamOptions {
   /** What an agent does with each item, or a function that does it. */

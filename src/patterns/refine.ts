@@ -1,21 +1,12 @@
 import type { Missing } from '../core/findings.ts';
 import type { Schema } from '../core/schema/types.ts';
 import { paragraphs } from '../core/text.ts';
-import { expect } from '../engine/options.ts';
 import { DATA_RULE, fence } from './fence.ts';
+import { gatherSeats } from './gather.ts';
+import { checkPattern, expectCount, expectFunctions, expectText, type TeamOptions } from './options.ts';
 import { recordJoin } from './record.ts';
 import { WORDS } from './schemas.ts';
-import {
-  checkPattern,
-  expectCount,
-  expectText,
-  forJudges,
-  gatherSeats,
-  type Member,
-  type Seat,
-  seatOf,
-  type TeamOptions,
-} from './team.ts';
+import { forJudges, type Member, type Seat, seatOf } from './seats.ts';
 
 export interface Review {
   accepted: boolean;
@@ -57,8 +48,7 @@ export async function refine<Value = string>(
   expectText('The task of refine()', task);
   const { author, critic, criteria, rounds = 3, schema, make, review, label = 'refine', ...shared } = options;
   expectCount('rounds', rounds);
-  for (const [name, given] of Object.entries({ make, review }))
-    expect(given === undefined || typeof given === 'function', name, 'a function', given);
+  expectFunctions({ make, review });
   const [authorSeat, criticSeat] = [seatOf('author', author, shared), seatOf('critic', critic, forJudges(shared))];
 
   const reviews: Review[] = [];

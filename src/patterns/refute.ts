@@ -2,19 +2,11 @@ import type { Verdict, Vote } from '../core/findings.ts';
 import { excerpt, paragraphs } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
 import { asText, DATA_RULE, fence } from './fence.ts';
+import { all, gatherSeats, majorityOf } from './gather.ts';
+import { checkPattern, expectCount, type TeamOptions } from './options.ts';
 import { record } from './record.ts';
 import { WORDS } from './schemas.ts';
-import {
-  all,
-  checkPattern,
-  expectCount,
-  gatherSeats,
-  majorityOf,
-  type Member,
-  type Seat,
-  seatsOf,
-  type TeamOptions,
-} from './team.ts';
+import { type Member, type Seat, seatsOf } from './seats.ts';
 
 export interface RefuteOptions extends TeamOptions {
   /** The default is 3, each with another lens. */

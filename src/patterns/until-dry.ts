@@ -4,9 +4,10 @@ import { paragraphs, plural } from '../core/text.ts';
 import { expect } from '../engine/options.ts';
 import { DATA_RULE, fence } from './fence.ts';
 import { findings } from './findings.ts';
+import { gather } from './gather.ts';
 import { mergeFindings } from './merge.ts';
+import { checkPattern, expectCount, expectFunctions, expectText, type TeamOptions } from './options.ts';
 import { recordJoin } from './record.ts';
-import { checkPattern, expectCount, expectText, gather, type TeamOptions } from './team.ts';
 
 export interface UntilDryOptions<Item> extends TeamOptions {
   /** How many at most (default 5). */
@@ -39,7 +40,7 @@ export async function untilDry<Item>(
   if (typeof given !== 'function') expectText('The prompt of untilDry()', given);
   expectCount('rounds', rounds);
   expectCount('dryRounds', dryRounds, 1, rounds);
-  expect(key === undefined || typeof key === 'function', 'key', 'a function', key);
+  expectFunctions({ key });
   const search = async (round: number, seen: Item[]) => {
     if (typeof given === 'function') return given({ round, seen });
     return (await findings(searchPrompt(given, seen as Finding[]), { ...shared, label: `${label} round ${round}` }))

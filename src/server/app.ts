@@ -5,7 +5,7 @@ import type { Tokens } from '../journal/tokens.ts';
 import type { Context } from '../operations/context.ts';
 import { briefSummaryOf } from '../operations/find.ts';
 import { operations } from '../operations/index.ts';
-import { receiveWebhook } from '../operations/triggers/fire.ts';
+import { receiveWebhook } from '../operations/routines/deliver.ts';
 import { checkSite, identify } from './access.ts';
 import { failure } from './errors.ts';
 import { openApi } from './openapi.ts';

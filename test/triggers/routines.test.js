@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { newOwner } from '../../src/journal/owner.ts';
 import { TriggerTable } from '../../src/journal/triggers.ts';
-import { receiveWebhook } from '../../src/operations/triggers/fire.ts';
+import { receiveWebhook } from '../../src/operations/routines/deliver.ts';
 import { takeDelivery } from '../../src/triggers/routine.ts';
 import { openProject } from './support.js';
 

@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/board.ts';
 import { indent, plural } from '../../core/text.ts';
 import type { BoardSummary } from '../../journal/board-reader.ts';
-import type { Written } from '../../operations/board.ts';
+import type { Written } from '../../operations/board/work.ts';
 import type { Commands } from '../commands.ts';
 import { fields, table } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
@@ -62,7 +62,7 @@ function listEntries(entries: Entry[], paint: Paint): string {
       .join(', '),
     content: gist(entry),
   }));
-  return rows.length > 0 ? table(rows, paint) : 'No entries.';
+  return table(rows, paint) || 'No entries.';
 }
 
 function gist({ key, title, text, path, value, about, replyTo, chooses }: Entry): string {

@@ -1,6 +1,6 @@
 import type { Commands } from '../commands.ts';
 import { sendable } from '../serving.ts';
-import { outcome } from '../verdict.ts';
+import { outcome } from '../summary.ts';
 
 const decision = { ...outcome, drives: true };
 

@@ -1,8 +1,8 @@
 import type { HostTask } from '../../operations/host/dispatch.ts';
 import type { Commands } from '../commands.ts';
+import { describeOutput, describeRun, outcome } from '../summary.ts';
 import { fields } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
-import { describeOutput, describeRun, outcome } from '../verdict.ts';
 
 const VERDICTS = {
   accepted: 'The result was accepted.',

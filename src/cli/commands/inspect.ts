@@ -5,7 +5,7 @@ import type { Commands } from '../commands.ts';
 import { sendable } from '../serving.ts';
 import { describeStatus } from '../status.ts';
 import { fields, table } from '../table.ts';
-import { type Paint, printable } from '../terminal.ts';
+import { forStdout, type Paint, printable } from '../terminal.ts';
 import { describeEnforcement } from './sandbox.ts';
 
 export const inspectCommands: Commands<'status' | 'steps' | 'show' | 'diff' | 'logs'> = {
@@ -26,7 +26,7 @@ export const inspectCommands: Commands<'status' | 'steps' | 'show' | 'diff' | 'l
         phase: step.phase ?? '',
         label: step.label,
       }));
-      return rows.length > 0 ? table(rows, paint) : 'No steps.';
+      return table(rows, paint) || 'No steps.';
     },
   },
   show: {
@@ -53,7 +53,7 @@ export const inspectCommands: Commands<'status' | 'steps' | 'show' | 'diff' | 'l
         const where = landedAs
           ? `landed as ${landedAs.slice(0, 12)}`
           : `not landed; check it out with \`git switch --detach ${ref}\``;
-        return `${paint('bold', printable(`# ${name}: ${where}`))}\n${process.stdout.isTTY ? printable(diff) : diff}\n`;
+        return `${paint('bold', printable(`# ${name}: ${where}`))}\n${forStdout(diff)}\n`;
       };
       return changes.map(describe).join('\n') || 'The run has no change from a worktree.';
     },
@@ -70,5 +70,5 @@ function listRuns(runs: RunListing[], paint: Paint): string {
     started: `${formatDuration(Date.now() - Date.parse(createdAt))} ago`,
     usage: usage.inputTokens > 0 ? formatUsage(usage) : '',
   }));
-  return rows.length > 0 ? table(rows, paint) : 'No runs yet. `cairn init` writes a workflow to start from.';
+  return table(rows, paint) || 'No runs yet. `cairn init` writes a workflow to start from.';
 }

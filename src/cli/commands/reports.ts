@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { Commands } from '../commands.ts';
-import { printable } from '../terminal.ts';
+import { forStdout, printable } from '../terminal.ts';
 import { statsCommand } from './stats.ts';
 
 type Name = 'graph' | 'report' | 'audit' | 'stats';
@@ -16,7 +16,7 @@ export const reportCommands: Commands<Name> = {
     forPeople: (input) => (input.output === undefined ? { format: 'markdown', ...input } : input),
     render({ file, text }) {
       if (file) return printable(`Wrote ${relative('.', file)}.`);
-      return process.stdout.isTTY ? printable(text!) : text;
+      return forStdout(text!);
     },
   },
   audit: {

@@ -1,13 +1,11 @@
 import { plural } from '../../core/text.ts';
 import type { Preview } from '../../operations/running.ts';
 import type { Commands } from '../commands.ts';
+import { exitCodeOf, TIMED_OUT } from '../exit-codes.ts';
 import { attachable, sendable } from '../serving.ts';
+import { describeOutput, describeRun, outcome } from '../summary.ts';
 import { table } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
-import { describeOutput, describeRun, exitCodeOf, outcome } from '../verdict.ts';
-
-/** As `timeout` exits, so that a shell script never goes on from a run that is not over. */
-const TIMED_OUT = 124;
 
 export const runCommands: Commands<'run' | 'resume' | 'fork' | 'wait' | 'cancel'> = {
   run: {
@@ -50,7 +48,7 @@ function describePreview({ reused, steps, notReached, error }: Preview, paint: P
   const rows = steps.map(({ stepKey, reason, kind, label }) => ({ key: stepKey, why: reason, kind, label }));
   return [
     `A resume would reuse ${plural(reused, 'step')} and run ${steps.length}${steps.length > 0 ? ', and then whatever their results call for' : ''}.`,
-    rows.length > 0 && table(rows, paint),
+    table(rows, paint),
     error && printable(`The workflow then throws: ${error.message}`),
     notReached > 0 &&
       `${plural(notReached, 'recorded step')} not reached, and reused unless what they depend on changes.`,

@@ -1,9 +1,9 @@
 import { excerpt, indent, plural, textOrJson } from '../../core/text.ts';
 import type { Contest } from '../../operations/candidates/work.ts';
 import type { Commands } from '../commands.ts';
+import { outcome } from '../summary.ts';
 import { fields } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
-import { outcome } from '../verdict.ts';
 
 type Name = `topology${'List' | 'Show' | 'Validate' | 'Apply'}` | `candidate${'List' | 'Score' | 'Select'}`;
 

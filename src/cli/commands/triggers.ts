@@ -1,6 +1,6 @@
 import type { routineOperations } from '../../operations/routines/index.ts';
-import type { ScheduleView } from '../../operations/schedules/work.ts';
 import type { scheduleOperations } from '../../operations/schedules/index.ts';
+import type { ScheduleView } from '../../operations/schedules/work.ts';
 import type { FiringView } from '../../operations/triggers/find.ts';
 import type { Commands } from '../commands.ts';
 import { table } from '../table.ts';
@@ -26,12 +26,12 @@ export const triggerCommands: Commands<Name> = {
   scheduleList: {
     words: 'schedule list',
     examples: ['schedule list'],
-    render: (schedules, paint) => listSchedules(schedules, paint) ?? 'No schedules. `cairn schedule create` adds one.',
+    render: (schedules, paint) => listSchedules(schedules, paint) || 'No schedules. `cairn schedule create` adds one.',
   },
   scheduleDue: {
     words: 'schedule due',
     examples: ['schedule due --json'],
-    render: (schedules, paint) => listSchedules(schedules, paint) ?? 'Nothing is due.',
+    render: (schedules, paint) => listSchedules(schedules, paint) || 'Nothing is due.',
   },
   scheduleComplete: {
     words: 'schedule complete',
@@ -49,13 +49,13 @@ export const triggerCommands: Commands<Name> = {
   scheduleHistory: {
     words: 'schedule history',
     examples: ['schedule history', 'schedule history nightly --limit 5'],
-    render: (firings, paint) => listFirings(firings, paint) ?? 'No tick has come yet.',
+    render: (firings, paint) => listFirings(firings, paint) || 'No tick has come yet.',
   },
   scheduleDelete: { words: 'schedule delete', examples: ['schedule delete nightly'], render: deleted },
   scheduleDaemon: {
     words: 'schedule daemon',
     examples: ['schedule daemon', 'schedule daemon --once'],
-    render: (firings, paint) => listFirings(firings, paint) ?? 'Nothing is due.',
+    render: (firings, paint) => listFirings(firings, paint) || 'Nothing is due.',
     exitCode: (firings) => (firings.some(({ error }) => error) ? 1 : 0),
   },
   loop: { ...created, examples: ["loop 10m --prompt 'Has the deploy finished?'", 'loop 1h triage --max-runs 8'] },
@@ -85,7 +85,7 @@ export const triggerCommands: Commands<Name> = {
           'all',
         starts: workflow ?? `"${prompt}"`,
       }));
-      return rows.length > 0 ? table(rows, paint) : 'No routines. `cairn routine create` adds one.';
+      return table(rows, paint) || 'No routines. `cairn routine create` adds one.';
     },
   },
   routineFire: {
@@ -99,7 +99,7 @@ export const triggerCommands: Commands<Name> = {
   routineHistory: {
     words: 'routine history',
     examples: ['routine history pr'],
-    render: (firings, paint) => listFirings(firings, paint) ?? 'No event has matched yet.',
+    render: (firings, paint) => listFirings(firings, paint) || 'No event has matched yet.',
   },
   routineDelete: { words: 'routine delete', examples: ['routine delete pr'], render: deleted },
   notify: {
@@ -116,7 +116,7 @@ function describeSchedule({ id, when, status, nextAt, expiresAt }: ScheduleView)
   return printable(`Schedule ${id}, ${when}, ${state}.`);
 }
 
-function listSchedules(schedules: ScheduleView[], paint: Paint): string | undefined {
+function listSchedules(schedules: ScheduleView[], paint: Paint): string {
   const rows = schedules.map(({ id, status, due, when, nextAt, runs, workflow, prompt }) => ({
     id,
     status: due ? 'due' : status,
@@ -125,10 +125,10 @@ function listSchedules(schedules: ScheduleView[], paint: Paint): string | undefi
     runs,
     starts: workflow ?? `"${prompt}"`,
   }));
-  return rows.length > 0 ? table(rows, paint) : undefined;
+  return table(rows, paint);
 }
 
-function listFirings(firings: FiringView[], paint: Paint): string | undefined {
+function listFirings(firings: FiringView[], paint: Paint): string {
   const rows = firings.map(({ id, at, outcome, runId, status, note, error }) => ({
     id,
     time: localTime(at),
@@ -136,7 +136,7 @@ function listFirings(firings: FiringView[], paint: Paint): string | undefined {
     run: runId ?? '',
     note: error?.message ?? note ?? '',
   }));
-  return rows.length > 0 ? table(rows, paint) : undefined;
+  return table(rows, paint);
 }
 
 function started(runId: string): string {

@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
 import { plural } from '../../core/text.ts';
-import type { Problem } from '../../formats/graph/problems.ts';
+import { formatProblem, isError, type Problem } from '../../formats/graph/problems.ts';
 import type { Commands } from '../commands.ts';
+import { BAD_USAGE } from '../exit-codes.ts';
 import { table } from '../table.ts';
 import { printable } from '../terminal.ts';
-import { BAD_USAGE } from '../verdict.ts';
 
 export const workflowCommands: Commands<'init' | 'list' | 'validate' | 'convert'> = {
   init: {
@@ -26,7 +26,7 @@ export const workflowCommands: Commands<'init' | 'list' | 'validate' | 'convert'
   validate: {
     examples: ['validate fix.yaml', 'validate review --json'],
     render({ ok, file, problems }) {
-      const errors = problems.filter(({ severity }) => severity === 'error').length;
+      const errors = problems.filter(isError).length;
       const verdict = ok ? 'is valid' : `has ${plural(errors, 'problem')}`;
       return [...describeProblems(problems), printable(`${relative('.', file)} ${verdict}.`)].join('\n');
     },
@@ -40,5 +40,5 @@ export const workflowCommands: Commands<'init' | 'list' | 'validate' | 'convert'
 };
 
 function describeProblems(problems: Problem[]): string[] {
-  return problems.map(({ severity, place, message }) => printable(`${relative('.', place)}: ${severity}: ${message}`));
+  return problems.map((problem) => printable(formatProblem({ ...problem, place: relative('.', problem.place) })));
 }

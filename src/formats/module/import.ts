@@ -1,8 +1,8 @@
 import nodeModule from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { CairnError, toErrorData } from '../../core/errors.ts';
-import type { Module } from './graph.ts';
 import { type Bundle, BUNDLE_PREFIX, load, resolve } from './hooks.ts';
+import type { Module } from './modules.ts';
 
 let hasHooks = false;
 let imports = 0;
@@ -11,7 +11,7 @@ let imports = 0;
  * Runs the modules as they were read. Each call gives new instances, so that an edit is seen and no module state
  * leaks from one run into another. `asMain` keeps the plain URL where it can, for scripts that compare it to `argv[1]`.
  */
-export function importGraph(modules: Map<string, Module>, { asMain = false } = {}): Promise<Record<string, unknown>> {
+export function importModules(modules: Map<string, Module>, { asMain = false } = {}): Promise<Record<string, unknown>> {
   if (!hasHooks) installHooks();
   const query = imports++ === 0 && asMain ? '' : `?cairn=${imports}`;
   const urlOf = (file: string) => pathToFileURL(file).href + query;

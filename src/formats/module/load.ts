@@ -4,20 +4,20 @@ import { isWorkflow, type LoadedWorkflow, type Workflow } from '../../core/workf
 import { plainScript } from '../plain-script.ts';
 import type { SourceFiles } from '../source-files.ts';
 import type { ParsedFile } from '../syntax.ts';
-import { readGraph } from './graph.ts';
-import { explainImportError, importGraph } from './import.ts';
+import { explainImportError, importModules } from './import.ts';
+import { readModules } from './modules.ts';
 import { hasExports, importedAs, plannedCalls, scriptCalls } from './scan.ts';
 
 /** A TypeScript or JavaScript module: one that exports a workflow, or a plain script on `cairnflow/script`. */
 export async function loadModule(entry: ParsedFile, files: SourceFiles): Promise<Omit<LoadedWorkflow, 'source'>> {
-  const modules = readGraph(entry, files);
+  const modules = readModules(entry, files);
   const usesScript = [...modules.values()].some(({ imports }) =>
     imports.some(({ specifier }) => specifier === 'cairnflow/script'),
   );
   if (usesScript && !hasExports(entry, 'ExportDefault')) {
     const workflow = plainScript(entry.file, ({ argv = [] }) => {
       process.argv = [process.execPath, entry.file, ...argv];
-      return importGraph(modules, { asMain: true });
+      return importModules(modules, { asMain: true });
     });
     const calls = [...modules.values()].flatMap((each) =>
       scriptCalls(each, importedAs(each, 'cairnflow/script', 'agent')),
@@ -26,7 +26,7 @@ export async function loadModule(entry: ParsedFile, files: SourceFiles): Promise
   }
   if (!hasExports(entry)) throw noWorkflow(entry.file);
 
-  const exports = await importGraph(modules).catch((error: unknown) => {
+  const exports = await importModules(modules).catch((error: unknown) => {
     throw explainImportError(error, modules);
   });
   return { workflow: pickWorkflow(exports, entry.file), calls: [...modules.values()].flatMap(plannedCalls) };

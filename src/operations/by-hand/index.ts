@@ -5,7 +5,7 @@ import { checkDefinition, workflowByHand } from '../../formats/fulcrum/by-hand.t
 import type { Definition } from '../../formats/fulcrum/definition.ts';
 import { storedValue } from '../../formats/stored-source.ts';
 import { Secrets } from '../../process/secrets.ts';
-import { boardRead, boardWrite } from '../board.ts';
+import { boardRead, boardWrite } from '../board/index.ts';
 import type { Context } from '../context.ts';
 import { continueRun } from '../continue.ts';
 import { cancel } from '../control.ts';

@@ -4,7 +4,7 @@ import { plainJson } from '../../core/json.ts';
 import { canonical } from '../../core/key.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { checkDefinition } from '../../formats/fulcrum/by-hand.ts';
-import { boardRead, boardWrite } from '../board.ts';
+import { boardRead, boardWrite } from '../board/index.ts';
 import type { Context } from '../context.ts';
 import type { ByHandDefinition } from './types.ts';
 

@@ -1,4 +1,5 @@
 import type { Summary } from '../../core/summary.ts';
+import { texts } from '../fields.ts';
 import { RUN_FIELD } from '../find.ts';
 import { operation } from '../operation.ts';
 
@@ -25,11 +26,7 @@ export const candidateScore = operation({
   needs: 'approve',
   fields: {
     ...FIELDS,
-    score: {
-      type: 'array',
-      items: { type: 'string' },
-      description: 'CRITERION=N from 0 to 10, once for each criterion. A bare N is for all the others.',
-    },
+    score: texts('CRITERION=N from 0 to 10, once for each criterion. A bare N is for all the others.'),
     rationale: { type: 'string', description: 'Why it gets these scores.' },
   },
   positional: ['run', 'candidate'],

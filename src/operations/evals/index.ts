@@ -1,3 +1,4 @@
+import { texts } from '../fields.ts';
 import { RUN_FIELD } from '../find.ts';
 import { operation } from '../operation.ts';
 
@@ -39,12 +40,8 @@ export const evalScore = operation({
   ...ON_SUITE,
   fields: {
     ...SUITE,
-    agent: { type: 'array', items: { type: 'string' }, description: 'An agent to try. Repeat it to compare several.' },
-    model: {
-      type: 'array',
-      items: { type: 'string' },
-      description: 'A model to try on each agent. Repeat it likewise.',
-    },
+    agent: texts('An agent to try. Repeat it to compare several.'),
+    model: texts('A model to try on each agent. Repeat it likewise.'),
     mock: { type: 'boolean', description: 'Simulate every agent. Such a result passes no gate.' },
     again: { type: 'boolean', description: 'Run the cases anew, although they have run on this very workflow.' },
     maxAgents: { type: 'integer', minimum: 0, description: 'The cap on agent calls, over all cases (default 100).' },

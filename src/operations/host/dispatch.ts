@@ -12,8 +12,9 @@ import type { Context, Store } from '../context.ts';
 import { continueRun } from '../continue.ts';
 import { typedDuration } from '../duration.ts';
 import { findRun, type Found, untilReleased } from '../find.ts';
+import { refuseOwnSteps } from '../own-steps.ts';
+import { sign } from '../settle.ts';
 import { earlierResults } from './earlier.ts';
-import { refuseOwnSteps, sign } from '../settle.ts';
 
 /** A pass that only opens the next steps is over by then, and all of them are seen together. */
 const SETTLING_MS = 3_000;

@@ -10,7 +10,8 @@ import { readText } from '../../workspace/text-file.ts';
 import type { Context } from '../context.ts';
 import { continueRun } from '../continue.ts';
 import { findRun, findStep, type Found, summaryOf, untilReleased } from '../find.ts';
-import { refuseOwnSteps, sign } from '../settle.ts';
+import { refuseOwnSteps } from '../own-steps.ts';
+import { sign } from '../settle.ts';
 import { isUnchecked, resultPath, staleClaim } from './dispatch.ts';
 
 const POLL_MS = 25;

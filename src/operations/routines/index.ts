@@ -1,7 +1,6 @@
+import { texts } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { JOB_FIELDS, LIMIT_FIELD } from '../schedules/index.ts';
-
-const texts = (description: string) => ({ type: 'array', items: { type: 'string' }, description }) as const;
+import { JOB_FIELDS, LIMIT_FIELD } from '../triggers/fields.ts';
 
 export const EVENT_FIELDS = {
   kind: { type: 'string', enum: ['api', 'github'], description: 'Who sends the events (default api).' },

@@ -8,8 +8,8 @@ import type { Context, Store } from '../context.ts';
 import type { InputOf } from '../operation.ts';
 import { checkConfirmations } from '../remote.ts';
 import { addTrigger, findTrigger, tableIfAny } from '../triggers/find.ts';
-import { deliver, type Receipt } from '../triggers/fire.ts';
 import { type JobRequest, planJob, viewJob } from '../triggers/job.ts';
+import { deliver, type Receipt } from './deliver.ts';
 import { EVENT_FIELDS } from './index.ts';
 
 export type RoutineView = ReturnType<typeof view>;

@@ -1,16 +1,6 @@
+import { text } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { OPTION_FIELDS } from '../running.ts';
-
-const text = (description: string) => ({ type: 'string', description }) as const;
-
-export const JOB_FIELDS = {
-  workflow: text('A workflow file, or a name from `cairn list`.'),
-  arguments: { type: 'array', items: { type: 'string' }, description: 'Its inputs as `--NAME VALUE`.' },
-  prompt: text('In place of a workflow: what to ask one agent.'),
-  id: text('What to call it, and how the ids of its runs begin (default: a random one).'),
-  input: { description: "The workflow's input." },
-  ...OPTION_FIELDS,
-} as const;
+import { JOB_FIELDS, LIMIT_FIELD } from '../triggers/fields.ts';
 
 export const TIMING_FIELDS = {
   every: text('Tick at this interval, such as 30m.'),
@@ -35,8 +25,6 @@ export const POLICY_FIELDS = {
   expires: text('End after this long, such as 30d.'),
   jitter: text('Put every tick off by one random time, up to this long.'),
 } as const;
-
-export const LIMIT_FIELD = { type: 'integer', minimum: 1, description: 'How many to list (default 50).' } as const;
 
 const work = () => import('./work.ts');
 

@@ -7,9 +7,9 @@ import { typedDuration } from '../duration.ts';
 import type { InputOf } from '../operation.ts';
 import { newRunId } from '../running.ts';
 import { addTrigger, changeTrigger, findTrigger, type FiringView, tableIfAny, viewFiring } from '../triggers/find.ts';
-import { fireDue, runSchedules } from '../triggers/fire.ts';
 import { type JobRequest, planJob, viewJob } from '../triggers/job.ts';
 import { asOwner, startRun } from '../triggers/start.ts';
+import { fireDue, runSchedules } from './daemon.ts';
 import { POLICY_FIELDS, TIMING_FIELDS } from './index.ts';
 
 type When = InputOf<typeof TIMING_FIELDS>;

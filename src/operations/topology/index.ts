@@ -1,4 +1,5 @@
 import type { Summary } from '../../core/summary.ts';
+import { texts } from '../fields.ts';
 import { RUN_FIELD, STEP_FIELD } from '../find.ts';
 import { operation } from '../operation.ts';
 import { DETACH_FIELD, OPTION_FIELDS } from '../running.ts';
@@ -8,8 +9,6 @@ export const TOPOLOGIES = {
   debate: 'Has sides argue a question in rounds that see each other, and a chair answer it.',
   'judge-panel': 'Has independent judges score something against criteria, each with a rationale.',
 };
-
-const texts = (description: string) => ({ type: 'array', items: { type: 'string' }, description }) as const;
 
 const SHAPE_FIELDS = {
   name: {

@@ -15,7 +15,7 @@ import type { Context } from '../context.ts';
 import { planLaunch } from '../launch.ts';
 import type { InputOf } from '../operation.ts';
 import { givenOptions, newRunId, toKebabCase } from '../running.ts';
-import { JOB_FIELDS } from '../schedules/index.ts';
+import { JOB_FIELDS } from './fields.ts';
 
 export type JobRequest = InputOf<typeof JOB_FIELDS>;
 

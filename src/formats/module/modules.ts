@@ -24,7 +24,7 @@ const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs'];
 
 /** The entry and each file that it imports by a relative path, without running any. */
-export function readGraph(entry: ParsedFile, files: SourceFiles): Map<string, Module> {
+export function readModules(entry: ParsedFile, files: SourceFiles): Map<string, Module> {
   const modules = new Map<string, Module>();
   const visit = (parsed: ParsedFile) => {
     const module = { ...parsed, imports: importsOf(parsed, files) };

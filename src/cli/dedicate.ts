@@ -1,8 +1,7 @@
 import { blamedSteps, CairnError, hasCode } from '../core/errors.ts';
 import type { Summary } from '../core/summary.ts';
 import type { Drive } from '../engine/drive.ts';
-
-const INTERRUPTED = 130;
+import { INTERRUPTED } from './exit-codes.ts';
 
 /** An eval drives one run after another. */
 let drive: Drive;
@@ -11,10 +10,10 @@ let drive: Drive;
  * Ties a run to a process that exists for it alone, so that however the process ends, the journal says how.
  * `onEarlyExit` must be synchronous: it hears of a run that `process.exit` has ended.
  */
-export function host(started: Drive, onEarlyExit: (summary: Summary) => void): void {
-  const isHosting = drive !== undefined;
+export function dedicate(started: Drive, onEarlyExit: (summary: Summary) => void): void {
+  const isDedicated = drive !== undefined;
   drive = started;
-  if (isHosting) return;
+  if (isDedicated) return;
 
   let isInterrupted = false;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {

@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
+import { WORKFLOW_FIELD } from './fields.ts';
 import { writeNew } from './new-file.ts';
 import { operation } from './operation.ts';
-
-const WORKFLOW_FIELD = { type: 'string', description: 'A workflow file, or a name from `cairn list`.' } as const;
 
 export const validate = operation({
   summary: 'List all the problems of a workflow file, and run nothing.',

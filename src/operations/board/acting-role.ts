@@ -1,8 +1,8 @@
-import { excerpt } from '../core/text.ts';
-import { BoardReader } from '../journal/board-reader.ts';
-import { denial, guardOf } from '../patterns/rights.ts';
-import { Secrets } from '../process/secrets.ts';
-import type { Store } from './context.ts';
+import { excerpt } from '../../core/text.ts';
+import { BoardReader } from '../../journal/board-reader.ts';
+import { denial, guardOf } from '../../patterns/rights.ts';
+import { Secrets } from '../../process/secrets.ts';
+import type { Store } from '../context.ts';
 
 /** The guard of the role whose agent started this process, if one did. Its refusals are noted on that agent's step. */
 export async function guardOfStep(store: Store) {
