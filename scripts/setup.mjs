@@ -25,6 +25,11 @@ export function node(...args) {
   run(process.execPath, args, 'inherit');
 }
 
+export function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
 function run(command, args, stdio) {
   const { status, error } = spawnSync(command, args, { cwd: root, stdio });
   if (error) throw error;
@@ -40,7 +45,7 @@ function isInstalled() {
   });
 }
 
-function readJson(path) {
+export function readJson(path) {
   const file = join(root, path);
   return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
 }

@@ -94,3 +94,12 @@ test('installed globally from git, `cairn` runs a workflow', { timeout: INSTALL_
   const { json, stderr } = await project.spawn(join(prefix, 'bin/cairn'), ['run', audit, '--mock', '--json']).done;
   expect(json, stderr).toMatchObject({ status: 'succeeded', simulated: true });
 });
+
+test('the dry run of a release leaves its files, with their checksums', { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const { stdout } = await run(checkout, 'npm', 'run', 'release:check');
+  expect(stdout).toContain('Nothing was published');
+  const checked = await run(join(checkout, 'release'), 'sha256sum', '--check', 'SHA256SUMS');
+  const names = [`cairn-${process.platform}-${process.arch}`, 'install.sh', packed.filename];
+  expect(checked.stdout.split('\n')).toEqual(names.map((name) => `${name}: OK`));
+  expect((await run(checkout, 'git', 'status', '--porcelain')).stdout).toBe('');
+});
