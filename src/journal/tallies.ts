@@ -32,7 +32,7 @@ export class Tallies {
       const fresh: [Run, Tally][] = [];
       for (const until = performance.now() + SLICE_MS; due.length > 0 && performance.now() < until;) {
         const run = this.#journal.run(due.pop()!.id);
-        const tally = run && this.#tally(run);
+        const tally = run && this.tally(run);
         if (tally) fresh.push([run, tally]);
       }
       await database.transaction(() => fresh.forEach(([run, tally]) => this.#keep(tally, run.number, null)));
@@ -46,7 +46,18 @@ export class Tallies {
     return JSON.parse(this.#journal.database.get<{ list: string }>(sql, time)!.list);
   }
 
-  #tally(run: Run): Tally | undefined {
+  receive(tally: Tally, reporter: string): Promise<void> {
+    return this.#journal.database.transaction(() => this.#keep(tally, null, reporter));
+  }
+
+  /** Gives how many runs it had reported. */
+  forget(reporter: string): Promise<number> {
+    const { database } = this.#journal;
+    const sql = "DELETE FROM tallies WHERE data ->> 'reporter' = ? RETURNING id";
+    return database.transaction(() => database.all(sql, reporter).length);
+  }
+
+  tally(run: Run): Tally | undefined {
     try {
       const tally = new Tallier(this.#journal.events(run)).tally(this.idOf(run));
       const isOrphan = tally.status === 'running' && !this.#journal.run(run.id)?.owner;
