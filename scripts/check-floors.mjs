@@ -6,7 +6,7 @@ const FLOORS = [
   ['index.ts', 'script.ts', 'sdk.ts'],
   ['cli', 'server', 'mcp'],
   ['operations'],
-  ['packages', 'triggers', 'evals', 'reports'],
+  ['packages', 'triggers', 'evals', 'telemetry', 'reports'],
   ['formats', 'patterns'],
   ['steps'],
   ['engine', 'executors', 'agents'],

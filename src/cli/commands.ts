@@ -10,6 +10,7 @@ import { reportCommands } from './commands/reports.ts';
 import { runCommands } from './commands/runs.ts';
 import { sandboxCommands } from './commands/sandbox.ts';
 import { teamCommands } from './commands/teams.ts';
+import { telemetryCommands } from './commands/telemetry.ts';
 import { triggerCommands } from './commands/triggers.ts';
 import { upkeepCommands } from './commands/upkeep.ts';
 import { workflowCommands } from './commands/workflows.ts';
@@ -58,6 +59,7 @@ export const commands: Commands<OperationName> = {
   ...servingCommands,
   ...skillCommands,
   ...teamCommands,
+  ...telemetryCommands,
   ...triggerCommands,
   ...boardCommands,
   ...reportCommands,

@@ -28,6 +28,7 @@ const FAMILIES: Record<string, string> = {
   schedule: 'Start runs at set times.',
   routine: 'Start runs on events from GitHub or an API.',
   state: 'Check the journal.',
+  telemetry: 'Send traces, or summaries of runs to your team. It is off by default.',
   token: 'Make and revoke tokens for the HTTP API.',
   topology: 'Run a team of agents on a task, with no file.',
   candidate: 'Judge the candidates of a run yourself.',

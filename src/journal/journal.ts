@@ -162,6 +162,7 @@ export class Journal {
       if (this.run(run.id)?.activeAt !== run.activeAt) return false;
       this.database.run('DELETE FROM events WHERE run = ?', run.number);
       this.database.run('DELETE FROM notifications WHERE run = ?', run.number);
+      this.database.run('DELETE FROM outbox WHERE run = ?', run.number);
       for (const sql of REMOVE_ENTRIES) this.database.run(sql, run.number);
       this.database.run('DELETE FROM runs WHERE number = ?', run.number);
       return true;

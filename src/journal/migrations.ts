@@ -49,6 +49,13 @@ export const MIGRATIONS: readonly string[] = [
    );
    CREATE INDEX tallies_of_run ON tallies (run, revision, running);
    CREATE INDEX tallies_by_age ON tallies (started_at);
+   CREATE TABLE outbox (
+     run INTEGER NOT NULL,
+     url TEXT NOT NULL,
+     sent INTEGER NOT NULL,
+     taken_at INTEGER NOT NULL DEFAULT 0,
+     PRIMARY KEY (run, url)
+   ) WITHOUT ROWID;
    CREATE TABLE board_changes (
      seq INTEGER NOT NULL,
      id TEXT NOT NULL,

@@ -11,7 +11,7 @@ export class Outbox {
 
   /** Drops what was meant for any other address. */
   static keepOnly({ database }: Journal, urls: string[]): Promise<unknown> {
-    const sql = "DELETE FROM outbox WHERE url NOT IN (SELECT value FROM json_each(?))";
+    const sql = 'DELETE FROM outbox WHERE url NOT IN (SELECT value FROM json_each(?))';
     return database.transaction(() => database.run(sql, JSON.stringify(urls)));
   }
 

@@ -21,6 +21,7 @@ import { events, serve } from './serve.ts';
 import { skillInstall, skillList } from './skills.ts';
 import { stateCheck } from './state-check.ts';
 import { stats } from './stats.ts';
+import { telemetryOperations } from './telemetry/index.ts';
 import { tokenCreate, tokenList, tokenRevoke } from './tokens.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology/index.ts';
 import { convert, validate } from './workflow-files.ts';
@@ -84,6 +85,7 @@ export const operations = {
   tokenCreate,
   tokenList,
   tokenRevoke,
+  ...telemetryOperations,
   gc,
   stateCheck,
 };

@@ -14,6 +14,7 @@ import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
 import { boardOf } from '../steps/board/index.ts';
 import { pathWithin } from '../workspace/paths.ts';
+import { isSwitchedOn } from '../telemetry/switch.ts';
 import { builtInName, isBuiltInName, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
@@ -32,7 +33,7 @@ export interface Launch {
   unattended?: boolean;
   /** A run that has this id already is left alone. */
   onlyIfNew?: boolean;
-  /** Nobody is notified of it. */
+  /** Nobody is notified of it, and no telemetry is sent. */
   quiet?: boolean;
   redo?: string[];
   keepAll?: boolean;
@@ -41,10 +42,14 @@ export interface Launch {
 type Earlier = Found & { history: History };
 
 export async function launch(request: Launch, context: Context): Promise<Drive> {
+  const isSent = !request.quiet && isSwitchedOn(context.store);
+  const follow = isSent ? (await import('./telemetry/follow.ts')).follower(context.store) : undefined;
   const plan = await planLaunch(request, context);
   if (plan.project.config.notify && !request.quiet)
     plan.observer = (await import('./notify/work.ts')).notifying(plan, context.store);
+  const { lastSeq } = plan.history;
   const drive = await Drive.start(plan);
+  follow?.(drive, lastSeq);
   context.onDrive?.(drive, plan.workflow);
   return drive;
 }

@@ -2,23 +2,25 @@ import { CairnError } from '../core/errors.ts';
 import type { Right, Store } from './context.ts';
 import { operation } from './operation.ts';
 
-export const RIGHTS: readonly Right[] = ['read', 'approve', 'run'];
+export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'admin'];
 
 const NAME_FIELD = { type: 'string', description: 'Who holds it. This is the actor of its decisions.' } as const;
 
 export const tokenCreate = operation({
   summary: 'Make a named token for the HTTP API. It is shown once.',
+  needs: 'admin',
   fields: {
     name: NAME_FIELD,
     can: {
       type: 'array',
       items: { type: 'string' },
-      description: 'What it may do besides read: approve, run, or both with a comma between.',
+      description:
+        'What it may do besides read: approve, run, report or admin, with commas between. With report alone, it cannot read.',
     },
   },
   positional: ['name'],
   required: ['name'],
-  async handle({ name, can = [] }, { store }) {
+  async handle({ name, can = [] }, { store, remote }) {
     if (store.env.CAIRN_STEP) {
       throw new CairnError('NOT_ALLOWED', 'A step cannot make a token.', {
         hint: 'Ask the person who runs the workflow to give this command.',
@@ -30,6 +32,7 @@ export const tokenCreate = operation({
       });
     }
     const rights = rightsIn(can);
+    if (remote) for (const right of rights) (await import('./remote.ts')).demand(remote, right, 'Making such a token');
     const token = await (await tokensOf(store)).create(name, rights);
     if (token) return { name, rights, token };
     throw new CairnError('TOKEN_CONFLICT', `There is a token "${name}" already.`, {
@@ -40,12 +43,14 @@ export const tokenCreate = operation({
 
 export const tokenList = operation({
   summary: 'List the named tokens and their rights.',
+  needs: 'admin',
   fields: {},
   handle: async (_input, { store }) => ((await store.journalIfAny()) ? (await tokensOf(store)).list() : []),
 });
 
 export const tokenRevoke = operation({
   summary: 'End a token, on servers that are running too.',
+  needs: 'admin',
   fields: { name: NAME_FIELD },
   positional: ['name'],
   required: ['name'],
@@ -64,7 +69,10 @@ export async function tokensOf(store: Store) {
 function rightsIn(lists: string[]): Right[] {
   const asked = lists.flatMap((list) => list.split(',')).map((word) => word.trim().toLowerCase());
   const unknown = asked.find((word) => !RIGHTS.includes(word as Right));
-  if (unknown === undefined) return RIGHTS.filter((right) => right === 'read' || asked.includes(right));
+  // Such a token is handed to every machine of a team.
+  const onlyReports = asked.length > 0 && asked.every((word) => word === 'report');
+  if (unknown === undefined)
+    return RIGHTS.filter((right) => (right === 'read' && !onlyReports) || asked.includes(right));
   throw new CairnError('BAD_USAGE', `There is no right "${unknown}".`, {
     hint: `The rights are ${RIGHTS.join(', ')}.`,
   });

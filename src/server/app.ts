@@ -4,6 +4,7 @@ import { CairnError } from '../core/errors.ts';
 import type { Tokens } from '../journal/tokens.ts';
 import type { Context } from '../operations/context.ts';
 import { briefSummaryOf } from '../operations/find.ts';
+import { demand } from '../operations/remote.ts';
 import { operations } from '../operations/index.ts';
 import { receiveWebhook } from '../operations/routines/deliver.ts';
 import { checkSite, identify } from './access.ts';
@@ -59,9 +60,10 @@ export function createApp({ context, session, token, tokens, allowHost, streams,
     });
   }
 
-  // Every route from here on needs a token, and every token may read.
+  // Every route from here on needs a token that may read, but for the one that takes a team's reports.
   app.use((call, next) => {
     const remote = identify(call.req.raw, token, tokens);
+    if (call.req.path !== '/operations/telemetryReceive') demand(remote, 'read', call.req.path);
     const signals = [call.req.raw.signal, context.signal!];
     call.set('context', { ...context, remote, signal: AbortSignal.any(signals) });
     call.set('onlyRun', onlyRun?.());

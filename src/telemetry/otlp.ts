@@ -44,7 +44,9 @@ function encode({ link, startedAt, endedAt, errorType, attributes, ...names }: S
 }
 
 function keyValues(attributes: Attributes) {
-  return Object.entries(attributes).flatMap(([key, value]) => (value === undefined ? [] : { key, value: typed(key, value) }));
+  return Object.entries(attributes).flatMap(([key, value]) =>
+    value === undefined ? [] : { key, value: typed(key, value) },
+  );
 }
 
 function typed(key: string, value: string | number | boolean) {

@@ -25,5 +25,7 @@ export async function post({ kind, url, headers }: Destination, data: object, st
   await response.body?.cancel();
   if (response.ok) return;
   const isRefused = response.status === 401 || response.status === 403;
-  throw new Error(`${isRefused ? `refused the ${isZipped ? 'headers' : 'token'} with` : 'answered'} ${response.status}`);
+  throw new Error(
+    `${isRefused ? `refused the ${isZipped ? 'headers' : 'token'} with` : 'answered'} ${response.status}`,
+  );
 }

@@ -86,7 +86,8 @@ export class Tracer {
       startedAt,
       endedAt,
       link: pass > (fork ? 2 : 1) ? this.#rootOf(pass - 1) : undefined,
-      errorType: status === 'succeeded' || status === 'waiting' ? undefined : error ? typeOf(error) : status.toUpperCase(),
+      errorType:
+        status === 'succeeded' || status === 'waiting' ? undefined : error ? typeOf(error) : status.toUpperCase(),
       attributes: {
         'gen_ai.operation.name': 'invoke_workflow',
         'gen_ai.workflow.name': name,

@@ -116,7 +116,12 @@ test('it covers the runs of one project from `on` to `off`, and its file is for 
 test('no prompt, result, command, path or secret leaves, in a trace or a summary', async () => {
   const collector = await startCollector();
   const secret = 'sk-PRIVATE-0123456789';
-  const env = { API_KEY: secret, CAIRN_TRACES_URL: collector.url, CAIRN_TEAM_URL: collector.url, CAIRN_TEAM_TOKEN: 't' };
+  const env = {
+    API_KEY: secret,
+    CAIRN_TRACES_URL: collector.url,
+    CAIRN_TEAM_URL: collector.url,
+    CAIRN_TEAM_TOKEN: 't',
+  };
   const h = await createHarness({ env, answer: () => 'PRIVATE answer' });
   const flow = workflow({ name: `leaky ${secret}`, version: secret }, async () => {
     phase('PRIVATE phase');

@@ -68,12 +68,12 @@ export const scheduleOperations = {
   scheduleResume: operation({
     ...ofOne,
     summary: 'Let a paused schedule tick again.',
-    handle: async ({ schedule }, { store }) => (await work()).resume(schedule, store),
+    handle: async ({ schedule }, context) => (await work()).resume(schedule, context),
   }),
   scheduleRunNow: operation({
     ...ofOne,
     summary: "Start a schedule's run now, in the background. Its ticks stay as they are.",
-    handle: async ({ schedule }, { store }) => (await work()).runNow(schedule, store),
+    handle: async ({ schedule }, context) => (await work()).runNow(schedule, context),
   }),
   scheduleHistory: operation({
     summary: 'List what came of each tick, newest first.',

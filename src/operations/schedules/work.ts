@@ -5,6 +5,7 @@ import { cronTiming, describeTiming, reminderAt, type Timing } from '../../trigg
 import type { Context, Store } from '../context.ts';
 import { typedDuration } from '../duration.ts';
 import type { InputOf } from '../operation.ts';
+import { checkConfirmations } from '../remote.ts';
 import { newRunId } from '../running.ts';
 import { addTrigger, changeTrigger, findTrigger, type FiringView, tableIfAny, viewFiring } from '../triggers/find.ts';
 import { type JobRequest, planJob, viewJob } from '../triggers/job.ts';
@@ -78,9 +79,10 @@ export function pause(name: string, store: Store): Promise<ScheduleView> {
 }
 
 /** The ticks of the pause are not made up for. A reminder has no other, and so keeps its own. */
-export function resume(name: string, store: Store): Promise<ScheduleView> {
+export function resume(name: string, { store, remote }: Context): Promise<ScheduleView> {
   return change(name, store, ({ data: { pausedBefore, ...data } }) => {
     if (pausedBefore === undefined) return {};
+    if (remote) checkConfirmations(data.job.options, remote);
     const isKept = data.timing.kind === 'reminder' || pausedBefore > Date.now();
     return { dueAt: isKept ? pausedBefore : nextDue(data, Date.now()), data };
   });
@@ -94,8 +96,9 @@ function change(name: string, store: Store, edit: (schedule: Schedule) => Partia
   });
 }
 
-export async function runNow(name: string, store: Store): Promise<FiringView> {
+export async function runNow(name: string, { store, remote }: Context): Promise<FiringView> {
   const { table, trigger } = await findTrigger<ScheduleData>('schedule', name, store);
+  if (remote) checkConfirmations(trigger.data.job.options, remote);
   const key = `now-${newRunId()}`;
   const outcome = await asOwner(async (owner) => {
     const firing = await table.database.transaction(() =>

@@ -42,7 +42,7 @@ async function follow(destination: Destination, drive: Drive, afterSeq: number, 
 
   // A timer that held the process would hide a workflow that is stuck.
   const goesOnFor = (ms: number) => pause(ms, true, { signal: ended.signal, ref: false }).catch(() => false);
-  for (let waitMs = SEND_EVERY_MS; await goesOnFor(waitMs); ) {
+  for (let waitMs = SEND_EVERY_MS; await goesOnFor(waitMs);) {
     waitMs = await deliver().then(
       () => SEND_EVERY_MS,
       () => waitMs * 2,

@@ -9,7 +9,7 @@ const CREDENTIALS =
   .gradle/gradle.properties .cache/huggingface/token .config/gh .config/glab-cli .config/hub .config/gcloud .config/op
   .config/git/credentials .config/rclone .config/sops .local/share/keyrings .mozilla .config/google-chrome
   .config/chromium .bash_history .zsh_history .claude .claude.json .codex .copilot .config/github-copilot .gemini .pi
-  .config/opencode .local/share/opencode`.split(/\s+/);
+  .config/opencode .local/share/opencode .config/cairn`.split(/\s+/);
 
 /** Variables that move one of those elsewhere. */
 const MOVED = `GNUPGHOME AWS_SHARED_CREDENTIALS_FILE KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR CLOUDSDK_CONFIG
