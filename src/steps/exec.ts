@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { excerpt, shellWord } from '../core/text.ts';
@@ -11,10 +10,9 @@ import {
   declareEnv,
   PROCESS_OPTIONS,
   type ProcessOptions,
-  siteOf,
   withDefaultTimeout,
 } from './process-options.ts';
-import { cannotWrite, policyOf, sandboxIdentity, sandboxOf } from './sandbox.ts';
+import { cannotWrite, sandboxIdentity, sandboxOf } from './sandbox.ts';
 
 export interface ExecOptions extends ProcessOptions {
   /** Relative to the workspace. */
@@ -95,14 +93,11 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
     isStale: (since) => since.files,
     admit: (task) => pass.slots.acquire(task.signal),
     async run(task): Promise<Stored> {
-      const { runCommand } = await import('../executors/local.ts');
+      const { attemptOf, executorOf, jobOf } = await import('./attempt.ts');
       // Builds can be quiet for long, so a step that sets its own time limit is held to that alone.
-      const limits = { silence: options.silence ?? (options.timeout === undefined ? undefined : Infinity) };
-      const policy = policyOf(pass, sandbox?.profile, workspace.dir);
-      const confined = policy && (await (await import('./bounds.ts')).confineCommand(task, argv, policy, options.env));
-      const variables = confined?.env ?? { ...pass.project.env, ...options.env };
-      const site = { ...siteOf(task, limits, resolve(workspace.dir, cwd), variables), bounds: confined?.bounds };
-      const { stdout, stderr, exitCode, signal } = await runCommand({ argv, stdin }, site);
+      const silence = options.silence ?? (options.timeout === undefined ? undefined : Infinity);
+      const job = { ...jobOf(pass, { ...options, silence }, sandbox), argv, stdin, cwd };
+      const { stdout, stderr, exitCode, signal } = await executorOf(pass).command(job, attemptOf(task));
       const result = { stdout: chomp(pass.secrets.mask(stdout)), stderr: chomp(stderr), exitCode: exitCode ?? -1 };
       if (exitCode === null || (exitCode !== 0 && reject)) throw failure(commandLine, result, signal);
       task.setback = exitCode !== 0 || undefined;

@@ -3,6 +3,7 @@ import { type Duration, toMilliseconds } from '../core/duration.ts';
 import { CairnError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { digest } from '../core/key.ts';
+import type { Project } from '../core/project.ts';
 import type { StepOptions } from '../engine/effect.ts';
 import { expect, STEP_OPTIONS } from '../engine/options.ts';
 import type { Pass } from '../engine/pass.ts';
@@ -53,6 +54,10 @@ export function declareEnv(pass: Pass, env: Environment | undefined): Environmen
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, counted(name, value)]));
 }
 
+export function silenceOf({ config }: Project, silence: Duration | undefined): number {
+  return toMilliseconds(silence ?? config.silence ?? DEFAULT_SILENCE_MS, 'silence');
+}
+
 /** @internal Left out of the declarations, which would otherwise need `@types/node`. */
 export function siteOf(task: Task, { silence }: ProcessOptions, cwd: string, env: Environment): Site {
   const { dir: runDir, scratchDir, secrets, project, run } = task.pass;
@@ -67,13 +72,12 @@ export function siteOf(task: Task, { silence }: ProcessOptions, cwd: string, env
       },
     );
   }
-  const silenceMs = toMilliseconds(silence ?? project.config.silence ?? DEFAULT_SILENCE_MS, 'silence');
   return {
     stepKey: task.key,
     signal: task.signal,
     cwd,
     env: { ...env, PWD: cwd, CAIRN_RUN: run.id },
-    silenceMs,
+    silenceMs: silenceOf(project, silence),
     runDir,
     scratchDir,
     secrets,

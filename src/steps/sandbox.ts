@@ -3,7 +3,6 @@ import type { Profile } from '../core/sandbox.ts';
 import type { Branch } from '../engine/branch.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import { loadProfile } from '../executors/profile-file.ts';
-import { type Policy, toPolicy } from '../process/sandbox/profile.ts';
 import { foldersBeside } from '../workspace/shipped.ts';
 
 /** The sandbox that a step names. */
@@ -40,15 +39,6 @@ export function sandboxOf({ pass, workflowFiles }: Branch, reference: string | u
 /** The sandbox as it counts towards a key: a file by what it allows. */
 export function sandboxIdentity(named: NamedSandbox | undefined): unknown {
   return named?.file ? { ...named.profile, name: undefined } : named?.reference;
-}
-
-/** A step's profile within the run's. */
-export function policyOf(
-  { project, history }: Pass,
-  profile: Profile | undefined,
-  workspace: string,
-): Policy | undefined {
-  return toPolicy([profile, history.options.sandbox], workspace, project.env);
 }
 
 export function cannotWrite({ history }: Pass, named: NamedSandbox | undefined): boolean {

@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import type { McpServer } from '../../agents/agent.ts';
 import { CairnError } from '../../core/errors.ts';
 import type { Task } from '../../engine/task.ts';
+import { STEP_VARIABLE } from '../../executors/access.ts';
 import { startProcess } from '../../process/run.ts';
-import { STEP_VARIABLE } from './settings.ts';
 
 /**
  * Serves the board to a step's agent for as long as `work` takes. Cairn starts the server, not the agent: so it is

@@ -1,11 +1,10 @@
 import type { Settings } from '../../agents/agent.ts';
-import { planAgent } from '../../agents/enforcement.ts';
 import { type ErrorData, fromErrorData } from '../../core/errors.ts';
 import type { Recovery } from '../../engine/effect.ts';
 import { type Pass, perPass } from '../../engine/pass.ts';
 import type { Task } from '../../engine/task.ts';
-import { boundsOf } from '../bounds.ts';
-import { siteOf } from '../process-options.ts';
+import { limitsFor } from '../../executors/access.ts';
+import { jobOf } from '../attempt.ts';
 import type { NamedSandbox } from '../sandbox.ts';
 import { withBoardTools } from './board-tools.ts';
 import { budgetOf } from './budget.ts';
@@ -14,7 +13,7 @@ import { awaitHost, replyOf, wasOffered } from './host.ts';
 import { firstInstalled, isLeftToHost, namedDefault } from './installed.ts';
 import type { AgentOptions } from './options.ts';
 import { recoveryFrom } from './recovery.ts';
-import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE, withoutRefused } from './settings.ts';
+import { settingsFor, withoutRefused } from './settings.ts';
 import { type Standing, standingOf } from './standing.ts';
 
 export interface CallPlan {
@@ -80,25 +79,15 @@ export class AgentCall {
   async attempt(): Promise<unknown> {
     const task = this.#task;
     const { pass } = task;
-    const { question, options } = this.#plan;
+    const { question, options, sandbox } = this.#plan;
     const standing = this.#current!;
     const { name, agent } = standing;
     const settings = await this.#settingsFor(standing);
-    const env = {
-      [STEP_VARIABLE]: `${pass.run.id}/${task.key}`,
-      ...environmentFor(name, agent, settings, pass.project, options.env),
-    };
-    for (const notice of billingNotices(name, agent, env, settings.model)) pass.notice(notice);
+    const job = { ...jobOf(pass, options, sandbox), name };
 
     this.#startedAt = performance.now();
-    const site = siteOf(task, options, task.effect.files!.workspace.dir, env);
-    if (agent.pulls) return converse(task, question, { name, agent: replyOf(task, agent, settings), settings, site });
-    if (settings.policy && !agent.simulated) {
-      const plan = await planAgent(agent, settings.policy, site.cwd, pass.project.env);
-      site.bounds = await boundsOf(task, settings.policy, plan);
-    }
-    const speak = (mcp = settings.mcp) =>
-      converse(task, question, { name, agent, settings: { ...settings, mcp }, site });
+    if (agent.pulls) return converse(task, question, { agent: replyOf(task, agent, settings), settings, job });
+    const speak = (mcp = settings.mcp) => converse(task, question, { agent, settings: { ...settings, mcp }, job });
     const result = await (options.boardTools && !agent.simulated
       ? withBoardTools(task, (board) => speak({ ...settings.mcp, board }))
       : speak());
@@ -146,7 +135,12 @@ export class AgentCall {
     const isDefault = options.using === undefined || name === namedDefault(pass.history.options, pass.project);
     const model = asked.model ?? (isDefault ? defaultModel(pass, name) : undefined);
     const { dir } = this.#task.effect.files!.workspace;
-    const limits = limitsFor(agent, this.#plan.sandbox, pass.history.options, dir, pass.project.env);
+    const limits = limitsFor(
+      agent,
+      { named: this.#plan.sandbox, run: pass.history.options.sandbox },
+      dir,
+      pass.project.env,
+    );
     const settings = settingsFor(name, agent, { ...asked, ...limits, model }, pass.project.config);
     if (agent.simulated) return settings;
     if (model !== undefined && settings.model === undefined) {

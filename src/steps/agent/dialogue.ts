@@ -1,18 +1,17 @@
-import type { Agent, AgentEvent, Settings, Turn } from '../../agents/agent.ts';
+import type { Agent, Settings, Turn } from '../../agents/agent.ts';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import type { JsonSchema, Schema } from '../../core/schema/types.ts';
-import { excerpt } from '../../core/text.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
 import type { Task } from '../../engine/task.ts';
-import { runTurn, type Site } from '../../executors/local.ts';
+import type { AttemptEvent, TurnJob } from '../../executors/executor.ts';
+import { attemptOf, executorOf } from '../attempt.ts';
 import { toStored } from '../stored-value.ts';
 import { continuationPrompt, type Exchange, repairPrompt, withSchema, withTranscript } from './prompts.ts';
 
 /** Above this, a task that the agent has visibly begun is not said again when it continues. */
 const REPEATED_PROMPT_LENGTH = 20_000;
 const KEPT_ANSWER_LENGTH = 200_000;
-const MAX_DENIALS = 50;
 
 /** Where a call stands, as journaled for its next attempt and for the next turn of its conversation. */
 export interface Checkpoint {
@@ -40,19 +39,19 @@ export interface Question {
 }
 
 export interface Speaker {
-  name: string;
   agent: Agent;
   settings: Settings;
-  site: Site;
+  job: Omit<TurnJob, 'turn'>;
 }
 
 /** One attempt: says what the checkpoint calls for (the task, "go on" or "mend this") and checks the answer. */
 export async function converse(
   task: Task,
   question: Question,
-  { name, agent, settings, site }: Speaker,
+  { agent, settings: { policy: _policy, sandbox: _sandbox, ...settings }, job }: Speaker,
 ): Promise<unknown> {
   const { pass } = task;
+  const { name } = job;
   const saved = task.record.checkpoint as Checkpoint | undefined;
   const own = saved?.agent === name ? saved : undefined;
   const inherited = !own && question.inherited?.agent === name ? question.inherited : undefined;
@@ -60,34 +59,29 @@ export async function converse(
   const save = (changes: Partial<Checkpoint>) =>
     task.note({ checkpoint: (checkpoint = { ...checkpoint, ...changes }) as unknown as Json });
 
-  let denials = 0;
-  const report = (event: AgentEvent) => {
+  const follow = (event: AttemptEvent) => {
     const { session } = checkpoint;
-    if (event.type === 'session' && agent.keepsSessions && event.id !== session?.id) {
+    if (event.type === 'session' && agent.keepsSessions && event.id !== session?.id)
       save({ session: { id: event.id, usage: session?.usage ?? NO_USAGE } });
-    } else if (event.type === 'usage') {
-      task.note({ usage: event.usage });
-      if (session) save({ session: { ...session, usage: addUsage(session.usage, event.usage) } });
-    } else if (event.type === 'denied' && ++denials <= MAX_DENIALS) {
-      task.note({ denied: { tool: pass.toLabel(event.tool), input: event.input && pass.toLabel(event.input) } });
-    } else if (event.type === 'activity') {
-      if (!checkpoint.begun) save({ begun: true });
-      pass.observer.onActivity?.(task.key, excerpt(pass.secrets.mask(event.text), 200));
-    }
+    else if (event.type === 'usage' && session)
+      save({ session: { ...session, usage: addUsage(session.usage, event.usage) } });
+    else if (event.type === 'activity' && !checkpoint.begun) save({ begun: true });
   };
 
   task.note({ agent: pass.toLabel(name), model: settings.model });
   if (inherited) save({});
   const prompt = nextPrompt(question, checkpoint, own !== undefined);
   const turn = { ...settings, prompt, schema: question.schema?.json, session: checkpoint.session };
-  const reply = await runTurn(agent, turn, site, report).catch((error: unknown) => {
-    const isLost = turn.session !== undefined && hasCode(error, 'AGENT_SESSION_LOST');
-    // A session in which nothing happened is not worth going on in.
-    if (isLost || (!checkpoint.begun && !checkpoint.rejected && !pass.ending)) save({ session: undefined });
-    throw hasCode(error, 'AGENT_SESSION_LOST') && !isLost
-      ? new CairnError('AGENT_FAILED', Object(error).message)
-      : error;
-  });
+  const reply = await executorOf(pass)
+    .turn(agent, { ...job, turn }, attemptOf(task, follow))
+    .catch((error: unknown) => {
+      const isLost = turn.session !== undefined && hasCode(error, 'AGENT_SESSION_LOST');
+      // A session in which nothing happened is not worth going on in.
+      if (isLost || (!checkpoint.begun && !checkpoint.rejected && !pass.ending)) save({ session: undefined });
+      throw hasCode(error, 'AGENT_SESSION_LOST') && !isLost
+        ? new CairnError('AGENT_FAILED', Object(error).message)
+        : error;
+    });
   if (typeof reply?.text !== 'string') throw new CairnError('AGENT_FAILED', `The adapter of ${name} gave no \`text\`.`);
   const answer = pass.secrets.mask(reply.text);
   const checked = async (value: unknown) => {

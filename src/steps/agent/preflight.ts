@@ -5,10 +5,11 @@ import { CairnError } from '../../core/errors.ts';
 import type { RunOptions } from '../../core/events.ts';
 import type { Project } from '../../core/project.ts';
 import type { PlannedCall } from '../../core/workflow.ts';
+import { billingNotices, environmentFor, limitsFor, STEP_VARIABLE } from '../../executors/access.ts';
 import { findSandbox, type NamedSandbox } from '../sandbox.ts';
 import { firstInstalled, isLeftToHost, namedDefault, whyMissing } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
-import { billingNotices, environmentFor, limitsFor, settingsFor, STEP_VARIABLE } from './settings.ts';
+import { settingsFor } from './settings.ts';
 
 /**
  * Finds, without starting any agent, what would stop a run half way, and gives what a person should be told first.
@@ -54,7 +55,7 @@ async function checkAgent(
   sandbox?: NamedSandbox,
 ) {
   const agent = await loadAgent(name, project);
-  const limits = limitsFor(agent, sandbox, options, project.cwd, project.env);
+  const limits = limitsFor(agent, { named: sandbox, run: options.sandbox }, project.cwd, project.env);
   const own: Settings = { ...asked, ...limits, skills: asked.skills?.map((skill) => ({ name: skill, dir: skill })) };
   const settings = settingsFor(name, agent, own, project.config);
   agent.check?.(settings);

@@ -8,7 +8,7 @@ import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
 import type { Task } from '../../../engine/task.ts';
 import { findProgram } from '../../../process/which.ts';
-import { STEP_VARIABLE } from '../../../steps/agent/settings.ts';
+import { STEP_VARIABLE } from '../../../executors/access.ts';
 import { siteOf, withDefaultTimeout } from '../../../steps/process-options.ts';
 import { readText } from '../../../workspace/text-file.ts';
 import { parseJson } from '../../json.ts';

@@ -1,0 +1,53 @@
+import type { Agent, AgentEvent, Environment, Reply, Turn } from '../agents/agent.ts';
+import type { Enforcement, Profile } from '../core/sandbox.ts';
+import type { Exit } from '../process/run.ts';
+
+/**
+ * Where attempts run. When one settles, however it went, its processes are dead, its edits are in the workspace and
+ * what it printed is in the step's log.
+ */
+export interface Executor {
+  command(job: CommandJob, attempt: Attempt): Promise<Output>;
+  turn(agent: Agent, job: TurnJob, attempt: Attempt): Promise<Reply>;
+}
+
+/** What to do, as plain data. It leaves out what each machine has for itself: variables, logins, the sandbox's means. */
+export interface Job {
+  /** The step's own variables. */
+  env?: Environment;
+  /** The sandbox that the step names, which may be `none`, and the run's. */
+  sandbox: { named?: { profile: Profile | undefined }; run?: Profile };
+  /** The files that Cairn itself runs or obeys, and that a confined step may not write. */
+  sources: string[];
+  /** How long it may print nothing. Absent if there is no limit. */
+  silenceMs?: number;
+}
+
+export interface CommandJob extends Job {
+  argv: string[];
+  stdin?: string;
+  /** Relative to the workspace. */
+  cwd: string;
+}
+
+export interface TurnJob extends Job {
+  /** The agent, as the step or the configuration names it. */
+  name: string;
+  turn: Omit<Turn, 'policy' | 'sandbox'>;
+}
+
+/** The step's side of one attempt. */
+export interface Attempt {
+  stepKey: string;
+  workspace: string;
+  signal: AbortSignal;
+  report(event: AttemptEvent): void;
+}
+
+export type AttemptEvent =
+  | AgentEvent
+  /** What holds the attempt. Sent before its program starts. */
+  | { type: 'sandbox'; enforcement: Enforcement }
+  | { type: 'notice'; text: string };
+
+export type Output = Exit & { stdout: string; stderr: string };

@@ -1,0 +1,45 @@
+import { excerpt } from '../core/text.ts';
+import { type Pass, perPass } from '../engine/pass.ts';
+import type { Task } from '../engine/task.ts';
+import type { Attempt, AttemptEvent, Executor, Job } from '../executors/executor.ts';
+import { LocalExecutor } from '../executors/local-executor.ts';
+import { sourcePath } from '../workspace/shipped.ts';
+import { type ProcessOptions, silenceOf } from './process-options.ts';
+import { type NamedSandbox, profileFilesOf } from './sandbox.ts';
+
+const MAX_DENIALS = 50;
+
+export const executorOf = perPass(
+  ({ project, run, dir: runDir, scratchDir, secrets }): Executor =>
+    new LocalExecutor({ project, runId: run.id, runDir, scratchDir, secrets }),
+);
+
+/** What the jobs of commands and of agent calls have in common. */
+export function jobOf({ project, history }: Pass, { env, silence }: ProcessOptions, named?: NamedSandbox): Job {
+  const { file, sandbox: run } = history.options;
+  const adapters = Object.values(project.config.agents ?? {}).map(({ adapter }) => adapter);
+  const sources = [file, ...profileFilesOf(project), ...adapters].filter((path) => typeof path === 'string');
+  const silenceMs = silenceOf(project, silence);
+  return {
+    env,
+    sandbox: { named: named && { profile: named.profile }, run },
+    sources: sources.map((path) => sourcePath(project.root, path)),
+    silenceMs: Number.isFinite(silenceMs) ? silenceMs : undefined,
+  };
+}
+
+/** Journals what the executor reports of a task's present attempt. */
+export function attemptOf(task: Task, follow?: (event: AttemptEvent) => void): Attempt {
+  const { pass, key, signal, effect } = task;
+  let denials = 0;
+  const report = (event: AttemptEvent) => {
+    if (event.type === 'usage') task.note({ usage: event.usage });
+    else if (event.type === 'sandbox') task.note({ sandbox: event.enforcement });
+    else if (event.type === 'notice') pass.notice(event.text);
+    else if (event.type === 'activity') pass.observer.onActivity?.(key, excerpt(pass.secrets.mask(event.text), 200));
+    else if (event.type === 'denied' && ++denials <= MAX_DENIALS)
+      task.note({ denied: { tool: pass.toLabel(event.tool), input: event.input && pass.toLabel(event.input) } });
+    follow?.(event);
+  };
+  return { stepKey: key, workspace: effect.files!.workspace.dir, signal, report };
+}
