@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
 
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 /** Importing a built-in module runs all its lazy getters, which loads streams, Web Crypto and more at every start. */
 const lazyBuiltins = {
@@ -29,7 +29,8 @@ export default defineConfig({
     watchdog: 'src/process/watchdog.ts',
   },
   platform: 'node',
-  external: (id) => Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
+  external: (id) =>
+    Object.keys({ ...dependencies, ...peerDependencies }).some((name) => `${id}/`.startsWith(`${name}/`)),
   plugins: [lazyBuiltins],
   checks: { ineffectiveDynamicImport: false },
   preserveEntrySignatures: 'allow-extension',
