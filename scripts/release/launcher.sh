@@ -25,7 +25,7 @@ cairn_unpack() (
     cairn_fail "This is Cairn for @PLATFORM@, and it does not run here." \
       "Install the build for this system, or set XDG_DATA_HOME to a folder from which programs may run."
   # Else a power cut could leave empty files under the final name.
-  sync -f "$draft" 2>/dev/null || sync
+  find "$draft" -type f -print0 | xargs -0 -P 16 -n 256 sync
   # One rename, which fails if another start was first. Its copy is as good.
   mv "$draft/@RELEASE@" "$cairn_home/" 2>/dev/null || [ -x "$cairn_release/bin/node" ] ||
     cairn_fail "$cairn_release is damaged." "Remove that folder, and Cairn will unpack it again."

@@ -128,6 +128,7 @@ steps:
     });
     const env = clis.claude.env(model.url);
     symlinkSync(join(REPOSITORY, 'test/real/node_modules/.bin/claude'), join(project.bin, 'claude'));
+    symlinkSync('/usr/bin/bwrap', join(project.bin, 'bwrap'));
     project.env = { ...env, PATH: project.bin, XDG_DATA_HOME };
     expect(await project.json('run', 'scout.yaml', '--agent', 'claude')).toMatchObject({ status: 'succeeded' });
     expect(await project.json('board', 'read')).toMatchObject([{ text: 'Seen', author: 'scout' }]);
