@@ -21,6 +21,7 @@ export { parallel, pipeline, type Settled } from './steps/fan-out.ts';
 export { land, type Landed, type LandOptions } from './steps/land/index.ts';
 export { log, phase } from './steps/progress.ts';
 export { isSimulated } from './steps/simulation.ts';
+export { skill } from './steps/skill/index.ts';
 export { type FunctionOptions, now, random, step, type StepContext } from './steps/step.ts';
 export { type Approval, approve, ask, type GateOptions, Rejected, sleep, waitFor } from './steps/waits.ts';
 export { workflow } from './steps/workflow.ts';

@@ -6,6 +6,7 @@ import { decisionCommands } from './commands/decisions.ts';
 import { evalCommands } from './commands/evals.ts';
 import { hostCommands } from './commands/host.ts';
 import { inspectCommands } from './commands/inspect.ts';
+import { packageCommands } from './commands/packages.ts';
 import { reportCommands } from './commands/reports.ts';
 import { runCommands } from './commands/runs.ts';
 import { sandboxCommands } from './commands/sandbox.ts';
@@ -58,6 +59,7 @@ export const commands: Commands<OperationName> = {
   ...sandboxCommands,
   ...servingCommands,
   ...skillCommands,
+  ...packageCommands,
   ...teamCommands,
   ...telemetryCommands,
   ...triggerCommands,

@@ -7,7 +7,7 @@ export const GROUPS: Record<string, string[]> = {
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
   'Look back:': ['report', 'graph', 'audit', 'events', 'stats'],
   'Write workflows:': ['list', 'validate', 'convert', 'eval', 'sandbox'],
-  'Share them:': ['search', 'info', 'pull', 'update', 'remove', 'pack', 'publish', 'auth'],
+  'Share them:': ['search', 'info', 'pull', 'update', 'remove', 'packages', 'pack', 'publish', 'auth'],
   'Run teams:': ['topology', 'candidate', 'board'],
   'Run unattended:': ['schedule', 'loop', 'routine', 'notify', 'serve', 'token', 'worker'],
   'From an agent:': ['skill', 'mcp', 'plan', 'dispatch', 'result', 'call'],

@@ -21,6 +21,7 @@ export interface Request {
 
 /** What a word that only groups other commands is for. */
 const FAMILIES: Record<string, string> = {
+  auth: 'Log in to a registry of workflow packages.',
   board: 'Read and write the entries that steps, runs and people share.',
   eval: 'Test a workflow against recorded answers, or compare agents on it.',
   sandbox: 'See the profiles that limit a step, and what enforces them here.',

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { indent } from '../core/text.ts';
 import type { ResultOf } from '../operations/index.ts';
 import type { Command } from './commands.ts';
-import { table } from './table.ts';
+import { fields, table } from './table.ts';
 import type { Paint } from './terminal.ts';
 
-export const skillCommands: { [Name in 'skillList' | 'skillInstall']: Command<ResultOf<Name>> } = {
+export const skillCommands: { [Name in 'skillList' | 'skillInstall' | 'skillInspect']: Command<ResultOf<Name>> } = {
   skillList: {
     words: 'skill list',
     examples: ['skill list', 'skill list --global'],
@@ -21,6 +21,20 @@ export const skillCommands: { [Name in 'skillList' | 'skillInstall']: Command<Re
     words: 'skill install',
     examples: ['skill install', 'skill install cairn --agent claude --global', 'skill install --dir .cursor/skills'],
     render: describeCopies,
+  },
+  skillInspect: {
+    words: 'skill inspect',
+    examples: ['skill inspect deploy', 'skill inspect deploy --workflow @team/release'],
+    render: ({ files, upstream, unmet, ...skill }, paint) =>
+      fields(
+        {
+          ...skill,
+          upstream: upstream && Object.values(upstream).join(' '),
+          missing: unmet.join('\n') || null,
+          files: files.join('\n'),
+        },
+        paint,
+      ),
   },
 };
 

@@ -61,6 +61,8 @@ export type RunStatus = EndStatus | 'running';
 export interface RunOptions {
   file?: string;
   cwd?: string;
+  /** The entry file of each package, by its name, as the lock file had it when the run began. */
+  packages?: Record<string, string>;
   /** The arguments of a plain script. */
   argv?: string[];
   /** The variables whose values were taken out of `argv`. */

@@ -8,6 +8,8 @@ export interface Project {
   stateDir: string;
   env: Record<string, string | undefined>;
   config: Config;
+  /** In a run, the packages that it began with. */
+  packages?: RunOptions['packages'];
 }
 
 type RunDefaults = Pick<
@@ -27,6 +29,8 @@ export interface Config extends RunDefaults {
   worktreeSetup?: string;
   /** Variables that must be set before a run starts. */
   requiredEnv?: string[];
+  /** The npm registry of workflow packages. */
+  registry?: string;
   /** How a person is told that a run waits or has ended. `webhook` is an address, or `$NAME` of a variable with one. */
   notify?: { command?: string | string[]; webhook?: string; on?: string[]; timeout?: string | number };
 }

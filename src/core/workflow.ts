@@ -40,6 +40,8 @@ export interface PlannedCall {
   options: Record<string, unknown>;
   /** Whether the source shows for certain which agent it uses. */
   certain: boolean;
+  /** It carries out its first skill, whose contract may choose its sandbox. */
+  isSkill?: boolean;
 }
 
 export function isWorkflow(value: unknown): value is Workflow {

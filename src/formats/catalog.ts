@@ -2,7 +2,7 @@ import { basename, dirname, join, parse } from 'node:path';
 import { CairnError, type ErrorData, toErrorData } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { didYouMean } from '../core/suggest.ts';
-import { shipped, sourcePath } from '../workspace/shipped.ts';
+import { packageDirOf, shipped, sourcePath } from '../workspace/shipped.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 import { claudeHomes, filesIn, foldersUp } from './claude/homes.ts';
 import { claudeMeta, isClaudeScript } from './claude/script.ts';
@@ -10,6 +10,8 @@ import { appsIn, describeFactory } from './cool/catalog.ts';
 import { APP_FILE, isApp, isFactory } from './cool/detect.ts';
 import { parseDocument } from './graph/document.ts';
 import { declaredMeta, importedAs } from './module/scan.ts';
+import { lockedEntries } from './package/lock.ts';
+import { readDeclaration } from './package/verify.ts';
 import type { SourceFiles } from './source-files.ts';
 import { parseFile } from './syntax.ts';
 
@@ -19,6 +21,8 @@ export interface CatalogEntry {
   file: string;
   /** It comes with Cairn. */
   builtIn?: true;
+  /** It was pulled. */
+  package?: true;
   /** Why it cannot be run. */
   error?: ErrorData;
 }
@@ -35,13 +39,35 @@ export function isScript(file: string, files: SourceFiles): boolean {
 /** The workflows that can be run by name. The nearest of a name wins, and none of their code runs. */
 export function listWorkflows(project: Project): CatalogEntry[] {
   const own = ownWorkflows(project);
-  return [...own, ...builtIns().filter(({ name }) => !named(name, own))];
+  const chosen = [...own, ...packages(project).filter(({ name }) => !named(name, own))];
+  return [...chosen, ...builtIns().filter(({ name }) => !named(name, chosen))];
 }
 
 /** With `'examples'`, those that can only be copied. */
 export function builtIns(folder = 'workflows'): CatalogEntry[] {
   const entries = filesIn(shipped(folder), SCRIPT_FILE).flatMap(describeFile);
   return entries.map((entry) => ({ ...entry, builtIn: true }));
+}
+
+export function ownWorkflowNamed(name: string, project: Project): CatalogEntry | undefined {
+  return named(name, ownWorkflows(project));
+}
+
+function packages({ root }: Project): CatalogEntry[] {
+  return Object.entries(lockedEntries(root)).map(([name, path]) => {
+    const entry = { name, description: null, file: join(root, path), package: true } as const;
+    try {
+      return { ...entry, description: readDeclaration(packageDirOf(entry.file)!).description ?? null };
+    } catch {
+      return { ...entry, error: { code: 'PACKAGE_MISSING', message: 'It is not installed. Run `cairn pull`.' } };
+    }
+  });
+}
+
+/** A run keeps the packages that it began with. */
+function packageNamed(name: string, { root, packages: pinned = {} }: Project): string | undefined {
+  const entries = Object.hasOwn(pinned, name) ? pinned : lockedEntries(root);
+  return Object.hasOwn(entries, name) ? join(root, entries[name]!) : undefined;
 }
 
 function ownWorkflows(project: Project): CatalogEntry[] {
@@ -61,8 +87,11 @@ export function findWorkflow(reference: string, project: Project): string {
   const path = sourcePath(project.cwd, reference);
   if (isFile(path)) return path;
   if (isFile(join(path, APP_FILE))) return join(path, APP_FILE);
-  const found = named(reference, ownWorkflows(project)) ?? named(reference, builtIns());
-  if (found) return found.file;
+  const found =
+    ownWorkflowNamed(reference, project)?.file ??
+    packageNamed(reference, project) ??
+    named(reference, builtIns())?.file;
+  if (found) return found;
 
   const entries = listWorkflows(project);
   const neighbours = filesIn(dirname(path), WORKFLOW_FILE).map((file) => join(dirname(reference), basename(file)));

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import type { LoadedWorkflow } from '../core/workflow.ts';
@@ -6,19 +6,31 @@ import { Branch } from '../engine/branch.ts';
 import { sourceEvent } from '../engine/claim.ts';
 import { perPass } from '../engine/pass.ts';
 import { call } from '../steps/call.ts';
+import { packageDirOf } from '../workspace/shipped.ts';
 import { findWorkflow, isScript } from './catalog.ts';
 import type { ChildCaller } from './claude/globals.ts';
 import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
 import { loadModule } from './module/load.ts';
+import { verifyInstalled } from './package/verify.ts';
 import { SourceFiles } from './source-files.ts';
 import { storedFiles } from './stored-source.ts';
 import { parseFile } from './syntax.ts';
 
 /** Loads a file of any format into a workflow. */
 export async function loadWorkflow(file: string, files: SourceFiles, project: Project): Promise<LoadedWorkflow> {
+  const verified = new Map<string, ReturnType<typeof verifyInstalled>>();
+  /** The entry of a package goes by the package's name and version. */
+  const packagedAs = (path: string) => {
+    const dir = packageDirOf(path);
+    if (dir === undefined) return undefined;
+    if (!verified.has(dir)) verified.set(dir, verifyInstalled(dir));
+    const { name, version, workflow } = verified.get(dir)!;
+    return join(dir, workflow) === path ? { name, version } : undefined;
+  };
   const load = async (path: string) => {
-    const loaded = await loadByFormat(path);
-    return { ...loaded, workflow: { ...loaded.workflow, definedIn: path } };
+    const identity = packagedAs(path);
+    const { workflow, ...loaded } = await loadByFormat(path);
+    return { ...loaded, workflow: { ...workflow, meta: { ...workflow.meta, ...identity }, definedIn: path } };
   };
   const loadByFormat = async (path: string): Promise<Omit<LoadedWorkflow, 'source'>> => {
     if (!isScript(path, files))
@@ -49,7 +61,7 @@ const callByName: ChildCaller = async (reference, input) => {
     const stored = history.reason === 'continue' ? storedFiles(journal, history, secrets, name) : undefined;
     const files = new SourceFiles(project.root, stored);
     // Scripts that try several folders look for these words.
-    if (!files.has(file)) {
+    if (!files.has(file) && !packageDirOf(file)) {
       throw new CairnError('UNKNOWN_WORKFLOW', `Workflow script file not found: ${file}`, {
         hint: 'A relative `scriptPath` starts at the folder in which the run works.',
       });

@@ -38,6 +38,7 @@ const SCHEMA = closed({
   silence: duration,
   worktreeSetup: text,
   requiredEnv: texts,
+  registry: { ...text, pattern: '^https?://.+' },
   notify: closed({
     command: { ...texts, type: ['string', 'array'], minItems: 1 },
     webhook: { ...text, pattern: String.raw`^(https?://.+|\$\w+)$` },

@@ -15,7 +15,8 @@ export interface Context extends Caller {
   store: Store;
 }
 
-export type Right = 'read' | 'approve' | 'run' | 'report' | 'admin';
+/** Only the server's own token may `manage`: it decides what code the project has. */
+export type Right = 'read' | 'approve' | 'run' | 'report' | 'admin' | 'manage';
 
 /** Someone who reaches Cairn through HTTP or MCP, and so is held to the project and to these rights. */
 export interface Remote {

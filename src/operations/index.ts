@@ -12,13 +12,14 @@ import { init } from './init.ts';
 import { list, show, status, steps } from './inspect.ts';
 import { logs } from './logs.ts';
 import { notify } from './notify/index.ts';
+import { packageOperations } from './packages/index.ts';
 import { audit, graph, report } from './reports.ts';
 import { routineOperations } from './routines/index.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
 import { scheduleOperations } from './schedules/index.ts';
 import { events, serve } from './serve.ts';
-import { skillInstall, skillList } from './skills.ts';
+import { skillInspect, skillInstall, skillList } from './skills/index.ts';
 import { stateCheck } from './state-check.ts';
 import { stats } from './stats.ts';
 import { telemetryOperations } from './telemetry/index.ts';
@@ -71,6 +72,8 @@ export const operations = {
   sandboxValidate,
   skillList,
   skillInstall,
+  skillInspect,
+  ...packageOperations,
   evalSnapshot,
   evalReplay,
   evalCompare,

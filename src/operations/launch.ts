@@ -15,7 +15,7 @@ import { Secrets } from '../process/secrets.ts';
 import { boardOf } from '../steps/board/index.ts';
 import { pathWithin } from '../workspace/paths.ts';
 import { isSwitchedOn } from '../telemetry/switch.ts';
-import { builtInName, isBuiltInName, sourcePath } from '../workspace/shipped.ts';
+import { builtInName, isBuiltInName, packageDirOf, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
 import { prepare } from './prepare.ts';
@@ -68,7 +68,7 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
   const { workflow, source } = loaded;
   // Loading it may have read a .env file.
   if (file !== undefined) secrets.learn(project.env);
-  const options = { ...withAgentChange(request.options, history), file };
+  const options = { ...withAgentChange(request.options, history), file, packages: project.packages };
   // A run that continues in someone else's shell must keep its agent.
   if (!earlier && project.env.CAIRN_AGENT) options.agent ??= project.env.CAIRN_AGENT;
   if (!earlier) options.cwd = relative(project.root, project.cwd) || undefined;
@@ -141,17 +141,20 @@ async function load(
       hint: `Run that program again, or name the workflow's file: \`cairn run FILE --id ${request.id}\`.`,
     });
   }
-  const [{ findWorkflow }, { loadWorkflow }, { SourceFiles }] = await Promise.all([
+  const [{ findWorkflow }, { loadWorkflow }, { SourceFiles }, { lockedEntries }] = await Promise.all([
     import('../formats/catalog.ts'),
     import('../formats/load.ts'),
     import('../formats/source-files.ts'),
+    import('../formats/package/lock.ts'),
   ]);
+  const packages = earlier ? earlier.history.options.packages : lockedEntries(project.root);
+  if (Object.keys(packages ?? {}).length > 0) project.packages = packages;
   const path =
     request.workflow === undefined ? sourcePath(project.root, ownFile!) : findWorkflow(request.workflow, project);
   // An upgrade must not change a built-in's prompts under a run that has paid for their answers.
   const isPinned = request.unattended || (request.workflow === undefined && isBuiltInName(ownFile));
   const stored = earlier && isPinned ? storedFiles(earlier.journal, earlier.history, secrets, '') : undefined;
-  if (!stored && !existsSync(path)) {
+  if (!stored && !existsSync(path) && !packageDirOf(path)) {
     throw new CairnError('NO_SOURCE', `The workflow of run ${request.id} is no longer at ${path}.`, {
       hint: `Restore it, or give its new place: \`cairn run FILE --id ${request.id}\`.`,
     });

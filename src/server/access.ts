@@ -31,7 +31,7 @@ export function checkSite(request: Request, bound: string, allowed: string[]): v
 export function identify(request: Request, ownToken: string, tokens: Tokens): Remote {
   const [, given] = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? [];
   // Comparing hashes takes a time that says nothing of the token.
-  if (given && hash('sha256', given) === hash('sha256', ownToken)) return { rights: RIGHTS };
+  if (given && hash('sha256', given) === hash('sha256', ownToken)) return { rights: [...RIGHTS, 'manage'] };
   const named = given && tokens.find(given);
   if (named) return { name: named.name, rights: named.rights as Right[] };
   throw new CairnError('UNAUTHORIZED', given ? 'That token is unknown, or was revoked.' : 'The request has no token.', {

@@ -3,6 +3,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 
 const PREFIX = 'cairnflow:';
 
+/** In a project's root, it holds the workflow packages that were pulled. */
+export const PACKAGES_FOLDER = '.cairn-packages';
+
 let packageDir: string | undefined;
 
 /** A file or folder of Cairn's own package. */
@@ -26,7 +29,13 @@ export function sourcePath(root: string, name: string): string {
   return isBuiltInName(name) ? shipped('workflows', name.slice(PREFIX.length)) : resolve(root, name);
 }
 
-/** Where to look for a skill or a profile: beside each of these workflow files, and then in the project's root. */
+/** The folder of the pulled package that a file belongs to. */
+export function packageDirOf(file: string): string | undefined {
+  return /^(?:.*[\\/])?\.cairn-packages[\\/][^\\/]+(?=[\\/])/s.exec(file)?.[0];
+}
+
+/** Where to look for a skill or a profile: beside each of these workflow files, in its package, and in the root. */
 export function foldersBeside(root: string, files: readonly (string | undefined)[]): string[] {
-  return [...new Set([...files.flatMap((file) => (file ? dirname(sourcePath(root, file)) : [])), root])];
+  const paths = files.flatMap((file) => (file ? sourcePath(root, file) : []));
+  return [...new Set([...paths.flatMap((path) => [dirname(path), packageDirOf(path) ?? dirname(path)]), root])];
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { writeCopy } from '../../src/operations/skills-copy.ts';
+import { writeCopy } from '../../src/operations/skills/copy.ts';
 import { openCairn } from '../../src/sdk.ts';
 import { createProject, REPOSITORY } from '../support/project.js';
 
@@ -48,8 +48,8 @@ test.each([
 });
 
 test('a copy of an older version is updated, even after git changed its line endings', async () => {
-  const { project, install, list } = await setUp({ 'old/SKILL.md': 'An older\nversion\n' });
-  writeCopy(project.path('old'), project.path(dirname(CLAUDE)));
+  const { project, install, list } = await setUp();
+  writeCopy(new Map([['SKILL.md', Buffer.from('An older\nversion\n')]]), project.path(dirname(CLAUDE)));
   project.write(CLAUDE, '\ufeffAn older\r\nversion\r\n');
   project.edit('.claude/skills/cairn/.cairn-installed', '\n', '\r\n');
   expect(await list()).toEqual(['outdated', 'absent']);

@@ -15,9 +15,9 @@ export const workflowCommands: Commands<'init' | 'list' | 'validate' | 'convert'
   list: {
     examples: ['list', 'list --json'],
     render(entries, paint) {
-      const rows = entries.map(({ name, file, builtIn, description, error }) => ({
+      const rows = entries.map(({ name, file, builtIn, package: isPackage, description, error }) => ({
         name,
-        file: builtIn ? 'built in' : relative('.', file),
+        file: builtIn ? 'built in' : isPackage ? 'package' : relative('.', file),
         description: error ? `broken: ${error.message}` : (description ?? ''),
       }));
       return table(rows, paint);

@@ -1,7 +1,7 @@
 import type { AnyNode, CallExpression } from 'acorn';
 import { simple as walk } from 'acorn-walk';
 import type { PlannedCall } from '../../core/workflow.ts';
-import { fieldsOf, NOT_LITERAL, type ParsedFile, placeIn } from '../syntax.ts';
+import { fieldsOf, literalOf, NOT_LITERAL, type ParsedFile, placeIn } from '../syntax.ts';
 
 /** The agent calls of a module, as far as its text shows them. */
 export function plannedCalls(parsed: ParsedFile): PlannedCall[] {
@@ -15,6 +15,11 @@ export function plannedCalls(parsed: ParsedFile): PlannedCall[] {
     ...callsOf(parsed, importedAs(parsed, 'cairnflow', 'conversation')).map((call) =>
       plan(call, call.arguments[0], true),
     ),
+    ...callsOf(parsed, importedAs(parsed, 'cairnflow', 'skill')).map((call) => {
+      const { options, ...planned } = plan(call, call.arguments[2], false);
+      const skills = [literalOf(call.arguments[0]), options.skills].flat().filter((name) => typeof name === 'string');
+      return { ...planned, options: { ...options, skills }, isSkill: true };
+    }),
   ];
 }
 

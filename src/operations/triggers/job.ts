@@ -50,7 +50,7 @@ export async function planJob(
     // A prompt's file is Cairn's own, and no place to send a person to.
     throw prompt === undefined ? error : Object.assign(error, { place: undefined });
   });
-  const { file, ...kept } = plan.options;
+  const { file, packages: _atEachStart, ...kept } = plan.options;
   const checked = fromJsonText(plan.inputJson);
   for (const later of Object.keys(event?.paths ?? {})) Reflect.deleteProperty(checked as object, later);
   const subject = prompt === undefined ? { file, input: checked, fromEvent: event?.paths } : { prompt };

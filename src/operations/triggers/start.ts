@@ -1,3 +1,4 @@
+import { packageNameOf } from '../../formats/package/names.ts';
 import { resolve } from 'node:path';
 import { hasCode, toErrorData } from '../../core/errors.ts';
 import { newOwner, type Owner, retire } from '../../journal/owner.ts';
@@ -29,7 +30,9 @@ export async function startRun(table: TriggerTable<unknown>, trigger: Starter, f
   try {
     const job = withSecretsRestored(trigger.data.job, secrets);
     const { root, stateDir: dir, env, overrides: config } = store;
-    const workflow = job.file ? sourcePath(root, job.file) : new TriggerFiles(dir).promptWorkflow();
+    const workflow = job.file
+      ? (packageNameOf(job.file) ?? sourcePath(root, job.file))
+      : new TriggerFiles(dir).promptWorkflow();
     await detach(
       { id: firing.runId!, workflow, input: inputOf(job, firing.payload), options: job.options, onlyIfNew: true },
       new Store({ cwd: resolve(root, job.options.cwd ?? '.'), dir, env, config }),

@@ -3,7 +3,7 @@ import { realPath } from './mounts.ts';
 
 /** In a workspace, what git, Cairn or an agent would later obey with the user's own access. */
 export const PROTECTED_NAMES =
-  `.git .husky .cairn cairn.config.json .claude .mcp.json .codex .gemini .opencode opencode.json
+  `.git .husky .cairn .cairn-packages cairn.lock.json cairn.config.json .claude .mcp.json .codex .gemini .opencode opencode.json
   opencode.jsonc .pi .github/hooks .github/copilot`.split(/\s+/);
 
 const LOOK_EVERY_MS = 100;

@@ -18,13 +18,15 @@ import type { AgentCall } from './call.ts';
 import type { Question } from './dialogue.ts';
 import { namedDefault } from './installed.ts';
 import { type AgentOptions, checkAgentOptions } from './options.ts';
-import { loadSkill } from './skills.ts';
+import { loadSkill, type Skill } from './skills.ts';
 
 /** @internal What other steps that are built on an agent call may add to it. */
 export interface Extras extends Partial<Pick<Question, 'earlier' | 'inherited' | 'checks'>> {
   /** Joins the identity. */
   after?: unknown;
   lenient?: boolean;
+  /** The skill whose contract the caller keeps. */
+  performs?: Skill;
   /** Hears of the answer as it was stored, just before the workflow does. */
   onAnswer?(stored: unknown, record: StepRecord): void;
 }
@@ -106,6 +108,12 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     // Its edits are in the files, and making them again would make them twice.
     isStale: (since, record) => since.files && !record.result!.wrote,
     async admit(task) {
+      for (const skill of skills?.filter(({ hasContract }) => hasContract) ?? []) {
+        const { checkIsGuidance, checkNeeds } = await import('../skill/needs.ts');
+        if (skill !== extras.performs) checkIsGuidance(skill.dir);
+        const profiles = [sandbox?.profile, pass.history.options.sandbox];
+        if (!simulated) checkNeeds(skill.dir, pass.project, { env: options.env, mcp: mcp ?? {}, profiles });
+      }
       // One promise for all, so that the calls of a fan-out reach the budget together.
       const { AgentCall } = await (machinery ??= import('./call.ts'));
       return (call ??= new AgentCall(task, {

@@ -34,6 +34,8 @@ export async function preflight(
       const files = [call.place, options.file];
       const sandbox = typeof asked.sandbox === 'string' ? findSandbox(project, files, asked.sandbox) : undefined;
       if (options.mock || isLeftToHost(options, project) || !certain || !isNew) continue;
+      if (asked.skills && !isSimulated([(asked as AgentOptions).using ?? named].flat()[0], project.config))
+        (await import('../skill/needs.ts')).checkPlanned(project, files, asked, [sandbox?.profile, options.sandbox]);
       const names = [(asked as AgentOptions).using ?? named ?? (await firstInstalled(project))].flat();
       const checks = await Promise.all(names.map((name) => checkAgent(project, options, name, asked, sandbox)));
       const first = checks.find(({ missing }) => !missing);

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { canonical, digest, withUnixNewlines } from '../../core/key.ts';
 import type { Project } from '../../core/project.ts';
@@ -14,7 +14,10 @@ export interface Skill {
   dir: string;
   /** Of all its files. */
   hash: string;
+  hasContract: boolean;
 }
+
+export const CONTRACT_FILE = 'cairn-skill.yaml';
 
 const SKILL_FOLDERS = ['skills', '.agents/skills', '.claude/skills'];
 const skillsOf = perPass(() => new Map<string, Skill>());
@@ -24,7 +27,12 @@ export function loadSkill({ pass, workflowFiles }: Branch, reference: string): S
   const name = [reference, ...workflowFiles].join('\0');
   if (!loaded.has(name)) {
     const dir = findSkill(pass.project, workflowFiles, reference);
-    loaded.set(name, { name: basename(dir), dir, hash: hashFolder(dir) });
+    loaded.set(name, {
+      name: basename(dir),
+      dir,
+      hash: hashFolder(dir),
+      hasContract: existsSync(join(dir, CONTRACT_FILE)),
+    });
   }
   return loaded.get(name)!;
 }
@@ -36,7 +44,9 @@ export function findSkill(project: Project, files: (string | undefined)[], refer
     SKILL_FOLDERS.map((folder) => join(base, folder)),
   );
   const path = reference.replace(/[\\/]SKILL\.md$/, '');
-  const found = [...bases, ...folders]
+  // Nearest first, so that nothing of the project stands in for a package's own skill.
+  const nearby = bases.flatMap((base) => [base, ...SKILL_FOLDERS.map((folder) => join(base, folder))]);
+  const found = [...nearby, ...folders]
     .map((folder) => resolve(folder, path))
     .find((dir) => existsSync(join(dir, 'SKILL.md')));
   if (found) return found;
@@ -47,14 +57,13 @@ export function findSkill(project: Project, files: (string | undefined)[], refer
 }
 
 export function hashFolder(dir: string): string {
-  const files = readdirSync(dir, { recursive: true, encoding: 'utf8' })
-    .map((path) => join(dir, path))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
-    .map((path) => [relative(dir, path).replaceAll('\\', '/'), path] as const)
-    .filter(([name]) => !/(?:^|\/)(?:\.git|\.DS_Store|node_modules|__pycache__)(?:\/|$)/.test(name));
-  return digest(
-    canonical(
-      Object.fromEntries(files.map(([name, path]) => [name, digest(withUnixNewlines(readFileSync(path, 'latin1')))])),
-    ),
-  );
+  const hashOf = (path: string) => digest(withUnixNewlines(readFileSync(join(dir, path), 'latin1')));
+  return digest(canonical(Object.fromEntries(filesOfSkill(dir).map((path) => [path, hashOf(path)]))));
+}
+
+export function filesOfSkill(dir: string): string[] {
+  return readdirSync(dir, { recursive: true, encoding: 'utf8' })
+    .map((path) => path.replaceAll('\\', '/'))
+    .filter((path) => !/(?:^|\/)(?:\.git|\.DS_Store|node_modules|__pycache__)(?:\/|$)/.test(path))
+    .filter((path) => statSync(join(dir, path), { throwIfNoEntry: false })?.isFile());
 }

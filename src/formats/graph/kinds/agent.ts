@@ -6,6 +6,7 @@ import { Branch } from '../../../engine/branch.ts';
 import { expect } from '../../../engine/options.ts';
 import { type AgentOptions, checkAgentOptions } from '../../../steps/agent/options.ts';
 import { findSkill } from '../../../steps/agent/skills.ts';
+import { checkIsGuidance } from '../../../steps/skill/needs.ts';
 import { ENVELOPE_GUIDE, envelopeSchema, isEnvelope, openEnvelope, trailingJson } from '../envelope.ts';
 import { ARTIFACTS, jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
@@ -122,7 +123,11 @@ function inFolder(cwd: string | undefined, ask: () => Promise<unknown>): Promise
   return branch.fork({ workspace: inside }, ask);
 }
 
-export function checkSettings(step: z.output<z.ZodObject<typeof AGENT_SETTINGS>>, context: Preparation): void {
+export function checkSettings(
+  step: z.output<z.ZodObject<typeof AGENT_SETTINGS>>,
+  context: Preparation,
+  performed: string[] = [],
+): void {
   const { project, file, report } = context;
   const known: AgentOptions = {};
   const attempt = (path: PropertyKey[], check: () => unknown) => {
@@ -140,8 +145,11 @@ export function checkSettings(step: z.output<z.ZodObject<typeof AGENT_SETTINGS>>
   if ([step.using].flat().some((name) => /^\w+:/.test(name ?? '') && hasExpression(name)))
     report(['using'], 'An expression inside a command line would run as code. Pass the value through `env`.');
   for (const [index, skill] of step.skills?.entries() ?? [])
-    if (!hasExpression(skill)) attempt(['skills', index], () => findSkill(project, [file], skill));
-  if (step.skills && !step.skills.some(hasExpression)) known.skills = step.skills;
+    if (!hasExpression(skill)) attempt(['skills', index], () => checkIsGuidance(findSkill(project, [file], skill)));
+  const skills = [...performed, ...(step.skills ?? [])].filter((skill) => !hasExpression(skill));
+  if (skills.length > 0) known.skills = skills;
+  // Only its names count before the run.
+  if (skills.length > 0 && step.env) known.env = Object.fromEntries(Object.keys(step.env).map((name) => [name, '']));
   if (step.mcp) known.mcp = step.mcp as Record<string, McpServer>;
   context.planCall({ ...known }, !hasExpression(step.using));
 }

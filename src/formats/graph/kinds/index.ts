@@ -10,6 +10,7 @@ import { program } from './program.ts';
 import { run } from './run.ts';
 import { searchCode } from './search-code.ts';
 import { searchWeb } from './search-web.ts';
+import { skill } from './skill.ts';
 import { tool } from './tool.ts';
 import { validate } from './validate.ts';
 import { fail, halt, value } from './values.ts';
@@ -24,6 +25,7 @@ export const KINDS = {
   wait,
   sleep,
   call,
+  skill,
   steps: block,
   land,
   tool,

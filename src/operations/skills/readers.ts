@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
-import type { Environment } from '../agents/agent.ts';
-import { homeOf } from '../process/sandbox/paths.ts';
+import type { Environment } from '../../agents/agent.ts';
+import { homeOf } from '../../process/sandbox/paths.ts';
 
 export const SKILL_READERS = ['claude', 'codex', 'copilot', 'opencode', 'pi', 'gemini'] as const;
 

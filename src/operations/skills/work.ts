@@ -1,13 +1,10 @@
-import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { load } from 'js-yaml';
-import { CairnError } from '../core/errors.ts';
-import { didYouMean } from '../core/suggest.ts';
-import { shipped } from '../workspace/shipped.ts';
-import { readText } from '../workspace/text-file.ts';
-import type { Store } from './context.ts';
-import { compareCopy, writeCopy } from './skills-copy.ts';
-import { globalSkills, projectSkills, SKILL_READERS } from './skills-readers.ts';
+import { CairnError } from '../../core/errors.ts';
+import { didYouMean } from '../../core/suggest.ts';
+import type { Store } from '../context.ts';
+import { compareCopy, writeCopy } from './copy.ts';
+import { globalSkills, projectSkills, SKILL_READERS } from './readers.ts';
+import { packageSkills, shippedSkills } from './sources.ts';
 
 interface Where {
   agent?: string;
@@ -19,7 +16,7 @@ const OUTCOMES = { absent: 'installed', outdated: 'updated', changed: 'replaced'
 
 export function listSkills(where: Where, store: Store) {
   const folders = skillFolders(where, store);
-  return shippedSkills().map(({ name, description, source }) => ({
+  return [...shippedSkills(), ...packageSkills(store.root)].map(({ name, description, source }) => ({
     name,
     description,
     copies: folders.map(({ folder, agents }) => {
@@ -32,7 +29,7 @@ export function listSkills(where: Where, store: Store) {
 /** Writes nothing at all if it would have to refuse one copy. */
 export function installSkills({ name, force, ...where }: Where & { name?: string; force?: boolean }, store: Store) {
   const folders = skillFolders(where, store);
-  const copies = chosenSkills(name).flatMap((skill) =>
+  const copies = chosenSkills(name, store).flatMap((skill) =>
     folders.map(({ folder, agents }) => {
       const dir = join(folder, skill.name);
       return { ...skill, dir, agents, ...compareCopy(skill.source, dir) };
@@ -50,22 +47,16 @@ export function installSkills({ name, force, ...where }: Where & { name?: string
   });
 }
 
-function chosenSkills(name: string | undefined) {
-  const skills = shippedSkills();
-  const names = skills.map((skill) => skill.name);
-  if (name === undefined) return skills;
-  if (names.includes(name)) return skills.filter((skill) => skill.name === name);
+function chosenSkills(name: string | undefined, { root }: Store) {
+  if (name === undefined) return shippedSkills();
+  const skills = [...shippedSkills(), ...packageSkills(root, name)];
+  const found = skills.find((skill) => skill.name === name || skill.package === name);
+  if (found) return [found];
   throw new CairnError('UNKNOWN_SKILL', `Cairn has no skill "${name}".`, {
-    hint: `${didYouMean(name, names)}\`cairn skill list\` shows those that it has.`,
-  });
-}
-
-function shippedSkills() {
-  const folders = readdirSync(shipped('skills'), { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  return folders.map(({ name }) => {
-    const source = shipped('skills', name);
-    const [, frontMatter] = readText(join(source, 'SKILL.md')).split(/^---$/m);
-    return { name, source, description: (load(frontMatter!) as { description: string }).description };
+    hint: `${didYouMean(
+      name,
+      skills.map((skill) => skill.name),
+    )}\`cairn skill list\` shows those that it has.`,
   });
 }
 

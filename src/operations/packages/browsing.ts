@@ -1,0 +1,80 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { installedDir, readLock } from '../../formats/package/lock.ts';
+import { type Contents, parseSums, SUMS_FILE } from '../../formats/package/sums.ts';
+import { readDeclaration, verifyInstalled } from '../../formats/package/verify.ts';
+import { fetchPackage, withoutCredentials } from '../../packages/fetch.ts';
+import type { NpmCall } from '../../packages/npm.ts';
+import { effectiveRegistry, search, versionsOf, weeklyDownloads } from '../../packages/registry.ts';
+import { Shelf } from '../../packages/shelf.ts';
+import { examine } from '../../packages/view.ts';
+import type { Context } from '../context.ts';
+import { demand } from '../remote.ts';
+import { reach, specOf } from './reach.ts';
+import { lockedAs } from './taking.ts';
+
+const MAX_SHOWN_BYTES = 200_000;
+
+export function listPackages({ store: { root } }: Context) {
+  const shelf = new Shelf(root);
+  return [...readLock(root)].map(([name, locked]) => {
+    const status = shelf.stateOf(name, locked);
+    const dir = installedDir(name, locked);
+    const description = status === 'installed' ? (readDeclaration(join(root, dir)).description ?? null) : null;
+    return { name, version: locked.version, description, status, from: locked.from, hash: locked.hash, dir };
+  });
+}
+
+export async function searchPackages(
+  { query = '', registry }: { query?: string; registry?: string },
+  context: Context,
+) {
+  const lock = readLock(context.store.root);
+  const found = await search(query, await reach(registry, context));
+  return found.map((listing) => ({ ...listing, installed: lock.get(listing.name)?.version ?? null }));
+}
+
+export async function info(input: { spec: string; registry?: string; installed?: boolean }, context: Context) {
+  if (context.remote && !input.installed) demand(context.remote, 'manage', 'Asking the registry');
+  const call = await reach(input.registry, context);
+  const lock = readLock(call.project.root);
+  const spec = input.installed ? undefined : specOf(input.spec, context);
+  const name = spec?.kind === 'registry' ? spec.name : undefined;
+  if (name && input.registry === undefined) call.registry = lock.get(name)?.registry ?? call.registry;
+  const [{ contents }, listed] = await Promise.all([
+    spec
+      ? fetchPackage(spec, call)
+      : readInstalled(join(call.project.root, installedDir(input.spec, lockedAs(input.spec, lock)))),
+    name ? askRegistry({ ...call, name }) : { registry: null, versions: [], weeklyDownloads: null },
+  ]);
+  const view = await examine(contents, call.project);
+  const textOf = (pattern: RegExp | string) => {
+    const path = [...contents.keys()].find((each) =>
+      typeof pattern === 'string' ? each === pattern : pattern.test(each),
+    );
+    return path === undefined ? null : contents.get(path)!.data.toString('utf8', 0, MAX_SHOWN_BYTES);
+  };
+  return {
+    ...view,
+    ...listed,
+    installed: lock.get(view.name)?.version ?? null,
+    readme: textOf(/^readme(?:\.md)?$/i),
+    history: textOf(/^changelog(?:\.md)?$/i),
+    source: textOf(view.workflow),
+  };
+}
+
+async function askRegistry(call: NpmCall & { name: string }) {
+  const counted = effectiveRegistry(call).then(async ({ registry }) => ({
+    registry: withoutCredentials(registry),
+    weeklyDownloads: await weeklyDownloads(call.name, registry),
+  }));
+  const [versions, rest] = await Promise.all([versionsOf(call.name, call), counted]);
+  return { versions, ...rest };
+}
+
+function readInstalled(dir: string): { contents: Contents } {
+  verifyInstalled(dir);
+  const paths = [...parseSums(readFileSync(join(dir, SUMS_FILE), 'utf8')).keys(), SUMS_FILE];
+  return { contents: new Map(paths.map((path) => [path, { data: readFileSync(join(dir, path)), executable: false }])) };
+}

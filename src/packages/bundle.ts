@@ -1,0 +1,57 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CairnError } from '../core/errors.ts';
+import { parseJson } from '../formats/json.ts';
+import { isFile, readText } from '../workspace/text-file.ts';
+import type { Collector } from './collector.ts';
+
+/**
+ * Copies the npm dependencies in, as they are installed, with all of theirs. They are then hashed with the rest, and
+ * pulling resolves and builds nothing. Gives the version of each that was asked for.
+ */
+export function bundle(names: string[], dir: string, collector: Collector): Record<string, string> {
+  /** The folder on disk of each library, by its place in the package. */
+  const placed = new Map<string, string>();
+  const queue = names.map((name) => ({ name, from: dir, at: '', isOptional: false }));
+  const versions: Record<string, string> = {};
+  for (const { name, from, at, isOptional } of queue) {
+    const source = name === 'cairnflow' ? undefined : findLibrary(name, from);
+    if (!source && (isOptional || isCairns(name))) continue;
+    if (!source) {
+      throw new CairnError('LOAD_FAILED', `The dependency ${name} of ${from} is not installed.`, {
+        hint: 'Run `npm install`, and pack again.',
+      });
+    }
+    const visible = placesFor(name, at).find((place) => placed.has(place));
+    if (visible && placed.get(visible) === source) continue;
+    const place = `${visible ? at : ''}node_modules/${name}/`;
+    placed.set(place, source);
+    collector.addFolder(source, place, { isOwn: !/[\\/]node_modules[\\/]/.test(source) });
+
+    const file = join(source, 'package.json');
+    const { version, dependencies, optionalDependencies, peerDependencies } = Object(parseJson(readText(file), file));
+    if (at === '') versions[name] = String(version);
+    for (const each of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })) {
+      const isNeeded = each in Object(dependencies) && !(each in Object(optionalDependencies));
+      queue.push({ name: each, from: source, at: place, isOptional: !isNeeded });
+    }
+  }
+  return versions;
+}
+
+/** Cairn answers these imports itself. */
+export function isCairns(name: string): boolean {
+  return name === 'cairnflow' || name === 'zod';
+}
+
+function findLibrary(name: string, from: string): string | undefined {
+  const dir = join(from, 'node_modules', name);
+  if (isFile(join(dir, 'package.json'))) return realpathSync(dir);
+  return from === dirname(from) ? undefined : findLibrary(name, dirname(from));
+}
+
+/** Where Node would look from `at`, nearest first. */
+function placesFor(name: string, at: string): string[] {
+  const above = [...at.matchAll(/node_modules\//g)].map(({ index }) => at.slice(0, index)).reverse();
+  return [at, ...above].map((prefix) => `${prefix}node_modules/${name}/`);
+}
