@@ -67,7 +67,7 @@ export class Trial {
     const { chance, between, fraction, spread } = this.dice;
     const { tally, fault, project } = this;
     const child = this.#start(command);
-    const isFaulted = fault !== undefined && chance(0.4);
+    const isFaulted = fault !== undefined && chance(0.5);
     let isKilled = tally.kills < this.maxKills && chance(fault === 'disk' && isFaulted ? 0.2 : 0.9);
     let endFault;
     try {
@@ -83,7 +83,7 @@ export class Trial {
       }
       // Some kills come while Cairn starts or replays, which the ledger does not show.
       if (isKilled && chance(0.15)) await pause(fraction() * this.#startMs * 1.5);
-      else if (isKilled && (await this.#moment(child)) && chance(0.7)) await pause(spread(400));
+      else if (isKilled && (await this.#moment(child)) && chance(0.7)) await pause(spread(200));
       if (isKilled) child.kill('SIGKILL');
       await this.#until(child, () => false);
     } finally {
@@ -147,7 +147,7 @@ export class Trial {
   #moment(child) {
     const count = () => new Set(this.project.lines(this.project.env.LEDGER)).size;
     const before = count();
-    const target = before + this.dice.between(1, 7);
+    const target = before + this.dice.between(1, 4);
     return this.#until(child, () => {
       const now = count();
       if (now > before) this.#startMs = child.firstSignMs ??= performance.now() - child.bornAt;
