@@ -3,6 +3,7 @@ import { didYouMean } from './core/suggest.ts';
 import type { Summary } from './core/summary.ts';
 import { isWorkflow, type Workflow } from './core/workflow.ts';
 import type { Drive } from './engine/drive.ts';
+import { allowLateAwaits } from './engine/late-awaits.ts';
 import type { Observer } from './engine/pass.ts';
 import type { ByHand } from './operations/by-hand/types.ts';
 import { type Context, Store, type StoreOptions } from './operations/context.ts';
@@ -53,6 +54,7 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
     serve: async (...given) => (await import('./server/serve.ts')).serve(...given),
     onDrive(drive) {
       drives.add(drive);
+      allowLateAwaits(drive);
       void track(drive.summary)
         .finally(() => drives.delete(drive))
         .catch(() => {});

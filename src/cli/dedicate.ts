@@ -1,4 +1,4 @@
-import { blamedSteps, CairnError, hasCode } from '../core/errors.ts';
+import { CairnError } from '../core/errors.ts';
 import type { Summary } from '../core/summary.ts';
 import type { Drive } from '../engine/drive.ts';
 import { INTERRUPTED } from './exit-codes.ts';
@@ -24,11 +24,7 @@ export function dedicate(started: Drive, onEarlyExit: (summary: Summary) => void
     });
   }
   process.on('uncaughtException', (error) => drive.fail(error));
-  process.on('unhandledRejection', (error, promise) => {
-    // A workflow may start a step now and await it later. A no is too important to wait for that.
-    if (blamedSteps(error).length === 0 || hasCode(error, 'REJECTED')) return drive.fail(error);
-    drive.pass.unhandled.set(promise, error);
-  });
+  process.on('unhandledRejection', (error, promise) => drive.noteUnhandled(error, promise));
   process.on('rejectionHandled', (promise) => drive.pass.unhandled.delete(promise));
   // A plain script ends on this same event, and gets its turn first.
   process.once('beforeExit', () => setImmediate(() => drive.fail(stuck())));

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
-import { blamedSteps } from '../core/errors.ts';
+import { blamedSteps, hasCode } from '../core/errors.ts';
 import { fromJsonText, toJsonText } from '../core/result.ts';
 import { summarize, type Summary } from '../core/summary.ts';
 import type { Workflow } from '../core/workflow.ts';
@@ -66,6 +66,12 @@ export class Drive {
   /** Ends the run as if the workflow had thrown. */
   fail(error: unknown): void {
     this.#pass.end(failure(this.#pass, this.#root, error));
+  }
+
+  /** A workflow may start a step now and await it later. A no is too important to wait for that. */
+  noteUnhandled(error: unknown, promise: unknown): void {
+    if (blamedSteps(error).length === 0 || hasCode(error, 'REJECTED')) this.fail(error);
+    else this.#pass.unhandled.set(promise, error);
   }
 
   /** For a process that is exiting and gets no further turn. Gives nothing if the run had already been let go. */

@@ -4,7 +4,7 @@ import type { Note, Outcome, RunEvent, StepInfo } from '../core/events.ts';
 import type { StepRecord } from '../core/history.ts';
 import { placeOf } from '../core/place.ts';
 import { toJsonText } from '../core/result.ts';
-import { diskFull } from '../journal/database.ts';
+import { diskFull, isDiskFull } from '../workspace/disk.ts';
 import { backOff } from './back-off.ts';
 import type { Branch } from './branch.ts';
 import type { Effect } from './effect.ts';
@@ -133,7 +133,7 @@ export class Task {
           const json = toJsonText(value, 'result', { exact: true });
           return await this.#finish(undefined, json && this.pass.secrets.maskJson(json));
         } catch (thrown) {
-          if (hasCode(thrown, 'ENOSPC', 'EDQUOT')) this.pass.halt(diskFull(Object(thrown).path ?? this.pass.dir));
+          if (!this.pass.ending) this.#haltIfDiskFull(thrown);
           if (this.pass.ending) return undefined;
           const error = this.describe(thrown);
           const recovery = hasCode(error, 'ABORTED', 'NOT_JSON', 'TOO_LARGE', 'NESTED_STEP')
@@ -206,6 +206,14 @@ export class Task {
     this.#unrecordedAttempt = false;
     await this.pass.committed();
     return json;
+  }
+
+  /** What fails for want of space says nothing of the step, so it must not be recorded, caught or paid for again. */
+  #haltIfDiskFull(thrown: unknown): void {
+    const dir = this.effect.external ? this.effect.files?.workspace.dir : undefined;
+    if (hasCode(thrown, 'DISK_FULL')) this.pass.halt(thrown);
+    else if (hasCode(thrown, 'ENOSPC', 'EDQUOT')) this.pass.halt(diskFull(Object(thrown).path ?? this.pass.dir));
+    else if (dir && isDiskFull(dir)) this.pass.halt(diskFull(dir));
   }
 
   #recover(error: ErrorData) {

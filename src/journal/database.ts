@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { CairnError, hasCode } from '../core/errors.ts';
+import { diskFull } from '../workspace/disk.ts';
 import { FORMAT_VERSION, MIGRATIONS } from './migrations.ts';
 
 const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
@@ -202,10 +203,4 @@ function explain(cause: unknown, file: string): unknown {
     });
   }
   return cause;
-}
-
-export function diskFull(path: string): CairnError {
-  return new CairnError('DISK_FULL', `The disk that holds ${path} is full.`, {
-    hint: 'Free some space. Every step that finished before this is kept.',
-  });
 }

@@ -81,10 +81,11 @@ export class Journal {
     }
   }
 
-  /** The decisions and signals after `afterSeq`, without reading the rest. */
+  /** The decisions, signals and claims after `afterSeq`, without reading the rest. */
   outsideEvents(run: Run, afterSeq: number): StoredEvent[] {
     const sql = `SELECT seq, at, data FROM events WHERE run = ? AND seq > ?
-                 AND (data GLOB '{"type":"wait.settled"*' OR data GLOB '{"type":"signal.sent"*') ORDER BY seq`;
+                 AND (data GLOB '{"type":"wait.settled"*' OR data GLOB '{"type":"signal.sent"*'
+                      OR data GLOB '{"type":"step.claimed"*') ORDER BY seq`;
     const rows = this.database.all<{ seq: number; at: number; data: string }>(sql, run.number, afterSeq);
     return rows.map(({ seq, at, data }) => ({ ...JSON.parse(data), seq, at }));
   }

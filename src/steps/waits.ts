@@ -96,7 +96,11 @@ export async function sleep(duration: Duration, options: Omit<WaitOptions, 'time
     identity: ['timer', ms],
     title: label,
     options: { ...options, timeout: ms },
-    settle: async (task, until) => void (await waitOn(task, { kind: 'timer', about: ms, until, timer: true })),
+    async settle(task, until) {
+      // A clock that is put back moves the deadline away, and a process that has waited the whole time knows better.
+      const end = performance.now() + ms;
+      await waitOn(task, { kind: 'timer', about: ms, until, timer: true, poll: () => performance.now() >= end });
+    },
   });
 }
 

@@ -5,6 +5,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { CairnError } from '../core/errors.ts';
 import { runProcess } from '../process/run.ts';
 import { explainStartError } from '../process/start-errors.ts';
+import { diskFull, isDiskFull } from './disk.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -24,6 +25,7 @@ const LOCK_TRIES = 30;
 /** The last three come of meeting a worktree that another git is making or removing. */
 const CONTENTION =
   /\.lock'|failed to read .*commondir|Invalid path .*worktrees|could not create directory of .*worktrees/;
+const NO_SPACE = /No space left on device|Out of diskspace|Disk quota exceeded/;
 /** These start no hook, filter or fetch, and end at once. Supervising one would cost more than it does. */
 const BRIEF = new Set(['rev-parse', 'commit-tree', 'var', 'branch', 'check-ignore', 'for-each-ref']);
 const LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/;
@@ -36,13 +38,18 @@ export async function git(args: string[], options: GitOptions): Promise<{ stdout
       ...options,
       env: { ...options.env, LC_ALL: 'C' },
     });
-    if (locks && exitCode !== 0 && CONTENTION.test(stderr) && tries < LOCK_TRIES)
-      await pause(Math.random() * 20 * tries);
-    else if (exitCode !== null && accept.includes(exitCode)) return { stdout: stdout.replace(/\n$/, ''), exitCode };
-    else
-      throw new CairnError('GIT_FAILED', `git ${args.join(' ').slice(0, 200)} failed: ${stderr.trim()}`, {
+    const failure = () =>
+      new CairnError('GIT_FAILED', `git ${args.join(' ').slice(0, 200)} failed: ${stderr.trim()}`, {
         details: { stderr },
       });
+    const isAnswer = exitCode !== null && accept.includes(exitCode);
+    // An exit code that is an answer may hide it too: `git add --ignore-errors` skips the files that it cannot store.
+    if (exitCode !== 0 && (NO_SPACE.test(stderr) || (!isAnswer && isDiskFull(options.cwd))))
+      throw diskFull(options.cwd, failure());
+    if (locks && exitCode !== 0 && CONTENTION.test(stderr) && tries < LOCK_TRIES)
+      await pause(Math.random() * 20 * tries);
+    else if (isAnswer) return { stdout: stdout.replace(/\n$/, ''), exitCode };
+    else throw failure();
   }
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { CairnError, hasCode } from '../core/errors.ts';
@@ -12,6 +12,9 @@ export interface Patch {
 
 export const UNVERIFIED = 'none (unverified)';
 export const FORK_BRANCHES = 'cairn/fork/';
+/** Git gets this far only once it knows that no uncommitted work is in the way. */
+const WHILE_WRITING =
+  /unable to (?:write|create) (?:file|symlink)|cannot create directory|write new.index|index\.lock' write/;
 
 /** The commit within `revisions` whose trailer says that it landed `change`. */
 export async function landedCommit(repository: Repository, revisions: string[], change: string) {
@@ -117,13 +120,23 @@ async function move(repository: Repository, branch: string, from: string, to: st
     });
     return true;
   } catch (error) {
+    const said = String((Object(error).cause ?? error).details?.stderr);
+    if (cwd && WHILE_WRITING.test(said)) await takeBack(repository, cwd, from, to);
     if (!hasCode(error, 'GIT_FAILED')) throw error;
     if ((await repository.resolve(ref)) !== from) return false;
-    const said = String((error as CairnError).details?.stderr);
     if (/unmerged files|not concluded your/.test(said)) throw unfinished(`A merge in ${cwd}`);
     const paths = [...said.matchAll(/^\t(.+)$/gm)].map(([, path]) => path!);
     throw paths.length > 0 ? inTheWay(paths) : error;
   }
+}
+
+/** A merge that stops half way leaves files that would pass for the user's work. Its index is still that of `from`. */
+async function takeBack(repository: Repository, cwd: string, from: string, to: string): Promise<void> {
+  // The new files go first, to make room.
+  for (const path of await repository.changedPaths(from, to, '--diff-filter=A'))
+    rmSync(join(cwd, path), { force: true });
+  const stdin = (await repository.changedPaths(from, to, '--diff-filter=a')).join('\0');
+  await repository.run(['checkout-index', '--force', '-z', '--stdin'], { cwd, stdin });
 }
 
 /** Such a branch is checked out nowhere, and `git rebase --abort` would drop whatever had landed on it. */

@@ -65,8 +65,8 @@ export class Repository {
     return (await this.run(args, { accept: [0, 1] })).exitCode === 0;
   }
 
-  async changedPaths(from: string, to: string): Promise<string[]> {
-    return (await this.read(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]))
+  async changedPaths(from: string, to: string, ...filters: string[]): Promise<string[]> {
+    return (await this.read(['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...filters, from, to]))
       .split('\0')
       .filter(Boolean);
   }

@@ -101,7 +101,9 @@ export class Trial {
     const summary = stdout.startsWith('{') ? JSON.parse(stdout) : {};
     this.#note('exited', summary.status, summary.error?.code, JSON.stringify(summary.failures?.[0] ?? summary.error));
     if (['succeeded', 'waiting'].includes(summary.status)) return summary;
-    if (fault !== 'disk' || !endFault || !stdout) throw new Broken('failed', `${stdout}${stderr}`);
+    // A full disk is no failure of the workflow's.
+    const isExcused = fault === 'disk' && endFault && summary.error && !summary.failures?.length;
+    if (!isExcused) throw new Broken('failed', `${stdout}${stderr}`);
   }
 
   /** While a run has a living owner, no jump of the clock may make it look abandoned. */

@@ -150,6 +150,43 @@ test('a run that goes on stays out of a worktree that a host is editing', async 
   expect([entries, preparations]).toEqual([2, 1]);
 });
 
+test.each(['waiting', 'failed'])('resuming a run that is %s leaves alone what a host is editing', async (status) => {
+  let entries = 0;
+  const edit = ({ path }) =>
+    agent(`Edit ${(entries += 1) && readFileSync(`${path}/a.txt`, 'utf8')}`, { label: 'edit' });
+  const think = () => agent('Think', { label: 'think', sandbox: 'readonly' });
+  const job = async () => (await Promise.all([worktree('w', edit), think()]))[0].files;
+  const { project, cairn, hand } = await planned(job, {}, { 'a.txt': 'old' });
+  const { cwd } = (await cairn.dispatch('r')).find(({ label }) => label === 'edit');
+  project.write(`${cwd}/a.txt`, 'new');
+  if (status === 'failed') await cairn.result('r', { step: 'think', error: 'No', wait: true });
+  expect((await cairn.status('r')).status).toBe(status);
+
+  expect((await cairn.resume('r')).waits).toHaveLength(2);
+  expect([entries, project.read(`${cwd}/a.txt`)]).toEqual([1, 'new']);
+  await hand('think', 'Thought');
+  expect(await hand('edit', 'Edited', { wait: true })).toMatchObject({ output: ['a.txt'] });
+});
+
+test('--redo takes a step back from a host that has gone', async () => {
+  const job = () => worktree('w', ({ path }) => agent(`Edit ${path}`, { label: 'edit' }));
+  const { project, cairn } = await planned(job, {}, { 'a.txt': 'old' });
+  const [{ cwd }] = await cairn.dispatch('r');
+  project.write(`${cwd}/a.txt`, 'half');
+  await cairn.resume('r', { redo: ['edit'] });
+  expect([project.read(`${cwd}/a.txt`), (await cairn.dispatch('r')).length]).toEqual(['old', 1]);
+});
+
+test('of two hosts in one worktree, the slower loses nothing that it wrote after the other was done', async () => {
+  const both = () => parallel(['a', 'b'].map((label) => () => agent(`Edit ${label}`, { label })));
+  const { project, cairn, hand } = await planned(async () => (await worktree('w', both)).files);
+  const [{ cwd }] = await cairn.dispatch('r');
+  project.write(`${cwd}/a.txt`, 'a');
+  await hand('a', 'Edited', { wait: true });
+  project.write(`${cwd}/b.txt`, 'b');
+  expect(await hand('b', 'Edited', { wait: true })).toMatchObject({ output: ['a.txt', 'b.txt'] });
+});
+
 test('the prompt of a step that stays open is stored once', async () => {
   const prompt = 'word '.repeat(40_000);
   const { project, cairn, hand } = await planned(() =>

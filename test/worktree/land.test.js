@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { agent, approve, exec, land, parallel, pipeline, worktree } from '../../src/index.ts';
 import { createHarness, range, withEditor } from '../support/harness.js';
@@ -85,6 +86,39 @@ test('a simulated check moves no branch, and a real agent is then asked', async 
   expect([(await h.run(flow, { mock: true })).output.verified, subjects(h)]).toEqual([false, []]);
   const { output } = await h.run(flow, { agent: 'scripted' });
   expect([output.verified, subjects(h), h.turns.length]).toEqual([true, ['a'], 1]);
+});
+
+test('a simulation lands not even what real commands made and checked, and the real run then does', async () => {
+  const h = await createHarness();
+  const flow = () =>
+    pipeline(
+      ['a', 'b'],
+      (name) => change(name, `touch ${name}`),
+      (made) => land(made, { check: noBad }),
+    );
+  expect((await h.run(flow, { mock: true })).output).toMatchObject([{ verified: false }, { verified: false }]);
+  expect([subjects(h), h.git('status', '--porcelain')]).toEqual([[], '']);
+  expect((await h.run(flow, { agent: 'scripted' })).output).toMatchObject([{ verified: true }, { verified: true }]);
+  expect(subjects(h).sort()).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['mends a file', () => sh('echo good > a')],
+  ['removes a file', () => sh('rm a')],
+  ['puts the file back afterwards', () => sh('echo good > a').then(() => sh('echo bad > a'))],
+  ['writes from its own code', ({ path }) => writeFileSync(`${path}/a`, 'good')],
+])('a check that %s has not checked what would land', async (_how, check) => {
+  const h = await createHarness();
+  const flow = async () => land(await change('a', 'echo bad > a'), { check });
+  for (const { error } of [await h.run(flow), await h.run(flow)])
+    expect(error).toMatchObject({ code: 'CHECK_FAILED', message: expect.stringContaining('The check changed a,') });
+  expect(subjects(h)).toEqual([]);
+});
+
+test('a check may write new files, which do not land', async () => {
+  const h = await createHarness();
+  await h.run(async () => land(await change('a', 'touch a'), { check: () => sh('touch coverage') }));
+  expect(h.git('ls-files')).toBe('a');
 });
 
 test.each([false, true])(

@@ -5,16 +5,19 @@ import { excerpt } from '../../core/text.ts';
 import { Branch, type Setting } from '../../engine/branch.ts';
 import type { Effect } from '../../engine/effect.ts';
 import type { Pass } from '../../engine/pass.ts';
+import { perform } from '../../engine/perform.ts';
 import { Scope } from '../../engine/scope.ts';
 import { partsOf } from '../../workspace/checkout.ts';
+import { homeOf } from '../worktree/home.ts';
 import { discard, newWorktree, type Start, takesPath, workIn } from '../worktree/run.ts';
+import type { Worktree } from '../worktree/workspace.ts';
 import type { Check } from './index.ts';
 
 const OUTPUT_SHOWN = 4_000;
 
 export type Verdict =
   /** `title` names the steps of the check, and `report` has what they said. */
-  | { passed: true; title: string; report: string; simulated: boolean }
+  | { passed: true; title: string; report: string }
   /** Its `stepKey` and `cause` lead to the steps that a resume should try again. */
   | { passed: false; error: CairnError };
 
@@ -43,9 +46,12 @@ export function runCheck(outer: Branch, start: Start, checks: Check[]): Promise<
       }
       const { steps, isExposed } = worktree;
       if (steps.length === 0 && !isExposed) throw unsound('never looked at the merged files');
+      if (isExposed && !pass.preview) await pass.holdFor(worktree.absorb());
+      const edited = await editedBy(branch, worktree, start);
+      if (edited.length > 0) throw new Error(describeEdits(edited));
       const title = excerpt([...new Set(steps.map(({ info }) => info.label))].join('; ') || String(checks[0]), 200);
       const report = steps.map((step) => reportOn(pass, step)).join('\n\n') || title;
-      return { passed: true, title, report, simulated: steps.some(({ info }) => info.simulated) };
+      return { passed: true, title, report };
     } catch (cause) {
       // The fault is the workflow's, and no repair of the change would mend it.
       if (hasCode(cause, 'INVALID_CHECK')) throw cause;
@@ -56,6 +62,29 @@ export function runCheck(outer: Branch, start: Start, checks: Check[]): Promise<
       await discard(pass, worktree);
     }
   });
+}
+
+/** The merged files that were changed or removed at any point of a check. New ones, such as a build's, do not count. */
+function editedBy(branch: Branch, { steps, state }: Worktree, start: Start): Promise<string[]> | string[] {
+  const merged = partsOf(start.base).tree;
+  const states = [...steps.flatMap(({ result }) => result!.after ?? []), state];
+  const trees = [...new Set(states.map((each) => partsOf(each).tree))].filter((tree) => tree !== merged);
+  if (trees.length === 0) return [];
+  return perform(branch, {
+    kind: 'worktree',
+    identity: ['edits', trees],
+    title: 'compare the checked files',
+    options: {},
+    async run() {
+      const { repository } = await homeOf(branch.pass);
+      const lists = await Promise.all(trees.map((tree) => repository.changedPaths(merged, tree, '--diff-filter=a')));
+      return [...new Set(lists.flat())];
+    },
+  });
+}
+
+function describeEdits(paths: string[]): string {
+  return `The check changed ${paths.slice(0, 10).join(', ')}, so it passed on other files than would land. Make those edits part of the change, or use a check that only reads.`;
 }
 
 /**

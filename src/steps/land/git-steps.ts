@@ -76,16 +76,15 @@ export function mergeStep(branch: Branch, into: string, parcels: Parcel[]): Prom
   });
 }
 
-/** Gives each parcel's commit, or `null` if the branch has moved since the merge. */
+/** Gives each parcel's commit, or `null` if the branch has moved since the merge. A simulation moves no branch. */
 export function moveStep(
   branch: Branch,
   into: string,
   head: string,
   landing: { parcel: Parcel; tree: string }[],
-  verdict: { title: string; simulated: boolean } | undefined,
+  { check, simulated }: { check: string | undefined; simulated: boolean },
 ) {
   const { pass } = branch;
-  const { title: check, simulated } = verdict ?? {};
   const parcels = landing.map(({ parcel }) => parcel);
   return perform<string[] | null>(branch, {
     kind: 'land',
@@ -106,7 +105,7 @@ export function moveStep(
           'Cairn-Change': parcel.id,
           'Cairn-Check':
             check === undefined ? UNVERIFIED : check + (later > 0 ? ` (together with the next ${later})` : ''),
-          ...(pass.history.simulated && { 'Cairn-Simulated': 'true' }),
+          ...(simulated && { 'Cairn-Simulated': 'true' }),
         };
         const footer = Object.entries(trailers).map(([name, value]) => `${name}: ${value}`);
         commits.push(
@@ -117,7 +116,7 @@ export function moveStep(
           ),
         );
       }
-      if (simulated) pass.notice(`The check of ${namesOf(parcels)} was simulated, so the branch stays where it is.`);
+      if (simulated) pass.notice(`This is a simulation, so ${namesOf(parcels)} did not land on ${into}.`);
       if (simulated || pass.history.options.keepsBranches) return commits;
       // If a crash came just after the move, this finds the branch moved, and the next merge finds the parcels there.
       return (await repository.inTurn(() => advance(repository, targetOf(pass, into), head, commits.at(-1)!)))

@@ -2,6 +2,7 @@ import { blamedSteps, CairnError } from '../../core/errors.ts';
 import type { Branch } from '../../engine/branch.ts';
 import { perPass } from '../../engine/pass.ts';
 import { inTheWay } from '../../workspace/merge.ts';
+import { restsOnSimulation } from '../simulation.ts';
 import type { Start } from '../worktree/run.ts';
 import { runCheck, type Verdict } from './check.ts';
 import { type Merged, mergeStep, moveStep, type Parcel } from './git-steps.ts';
@@ -90,10 +91,14 @@ async function process(into: string, batch: Entry[]): Promise<void> {
       return leader.resolve({ kind: 'checked', merged, proof: verdict && { on: merged.start.base, verdict } });
 
     const parcels = landing.map(({ entry, tree }) => ({ parcel: entry.parcel, tree }));
-    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, verdict);
+    const simulated = restsOnSimulation(leader.branch.pass);
+    const commits = await moveStep(entries[0]!.branch, into, merged.head, parcels, {
+      check: verdict?.title,
+      simulated,
+    });
     if (commits)
       return entries.forEach(({ resolve }, index) =>
-        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict?.simulated === false }),
+        resolve({ kind: 'landed', commit: commits[index]!, verified: verdict !== undefined && !simulated }),
       );
   }
   throw new CairnError('BRANCH_BUSY', `${into} moved during each of ${MAX_MERGES} checks.`, {

@@ -5,7 +5,7 @@ import type { Pass } from '../../engine/pass.ts';
 import { perform } from '../../engine/perform.ts';
 import { partsOf, type State, toState } from '../../workspace/checkout.ts';
 import { homeOf } from './home.ts';
-import { isHostAtWork, stayOutWhileHostWorks } from './hosted.ts';
+import { mustStayOut, stayOut } from './hosted.ts';
 import type { Change, WorktreeOptions } from './index.ts';
 import { Worktree, type WorktreePlan } from './workspace.ts';
 
@@ -90,7 +90,7 @@ export function takesPath(fn: Work<unknown>): boolean {
 
 export function workIn<Value>(branch: Branch, worktree: Worktree, fn: Work<Value>): Promise<Awaited<Value>> {
   const { pass } = branch;
-  if (worktree.isExposed && isHostAtWork(branch, worktree.name)) return stayOutWhileHostWorks(branch, worktree.name);
+  if (mustStayOut(pass, worktree)) return stayOut(branch, worktree);
   return branch.fork({ workspace: worktree }, async () => {
     // A dry run makes no folder.
     if (worktree.isExposed && !pass.preview) await pass.holdFor(worktree.expose());

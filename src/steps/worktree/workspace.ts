@@ -60,6 +60,8 @@ export class Worktree implements Workspace {
   #isUntouched = false;
   /** What the files were last seen to be, unless a step has begun since. */
   #lastSeen: { state: State; at: number } | undefined;
+  /** What the files were when this pass took the folder up, until it changes them. */
+  #foundAs: State | undefined;
   readonly #inTurn = mutex();
 
   constructor(pass: Pass, plan: WorktreePlan) {
@@ -90,13 +92,17 @@ export class Worktree implements Workspace {
       const { parked, working } = this.#notes;
       const cutOff = [...this.#pass.tasks].find(({ info, key }) => info.continued && key in parked);
       if (cutOff && working.length === 0) {
-        await checkout.restore(parked[cutOff.key]!);
+        const left = parked[cutOff.key]!;
+        // A host may have gone on writing since they were found.
+        if (left !== this.#foundAs) await checkout.restore(left);
+        working.push(...Object.keys(parked).filter((key) => parked[key] === left));
         this.#grownFrom = this.state;
         this.#isUntouched = false;
       } else await this.#catchUp();
       if (this.#plan.setup && !this.#notes.isSetUp) await this.#setUp(task, checkout, this.#plan.setup);
       // A step that takes no snapshot first still leaves the files in doubt.
       if (task.effect.files?.readOnly !== false || task.info.continued) this.#isUntouched = false;
+      this.#foundAs = undefined;
       this.#write({ working: [...new Set([...working, task.key])] });
     });
   }
@@ -157,7 +163,7 @@ export class Worktree implements Workspace {
     if (existsSync(this.#notesFile) && existsSync(join(this.#top, '.git'))) {
       this.#notes = JSON.parse(readFileSync(this.#notesFile, 'utf8'));
       await checkout.reopen();
-      const left = await this.#keep(checkout);
+      const left = (this.#foundAs = await this.#keep(checkout));
       this.#write({
         working: [],
         parked: { ...this.#notes.parked, ...Object.fromEntries(this.#notes.working.map((key) => [key, left])) },
@@ -174,6 +180,7 @@ export class Worktree implements Workspace {
   async #catchUp(): Promise<void> {
     const checkout = await this.#open();
     if (this.#grownFrom !== this.state) {
+      this.#foundAs = undefined;
       await checkout.restore(this.state);
       this.#grownFrom = this.state;
       this.#isUntouched = true;
