@@ -1,0 +1,19 @@
+import { Activity, type LucideIcon } from 'lucide-react';
+import type { ComponentType } from 'react';
+import Run from './views/run/index.tsx';
+import Runs from './views/runs/index.tsx';
+
+interface Route {
+  /** Below /ui, in wouter's syntax. The view reads its parts with `useParams`. */
+  path: string;
+  /** Give `lazy(() => import(...))`, so that it loads only when it is opened. */
+  view: ComponentType;
+  /** Its entry in the navigation, which leads to the path's first part. */
+  nav?: { label: string; icon: LucideIcon; badge?: ComponentType };
+}
+
+// oxfmt-ignore
+export const routes: Route[] = [
+  { path: '/runs', view: Runs, nav: { label: 'Runs', icon: Activity } },
+  { path: '/runs/:run/:tab?', view: Run },
+];

@@ -1,0 +1,14 @@
+import type { ComponentType } from 'react';
+import type { Summary } from '../src/core/summary.ts';
+import Timeline from './views/timeline/index.tsx';
+
+/** What a tab asks `useOperation` about this run is fetched again as the run moves. */
+export interface TabProps {
+  run: Omit<Summary, 'output' | 'waits' | 'failures'>;
+}
+
+/** Each is at /ui/runs/RUN/PATH. `?step=KEY` opens a step beside any of them. */
+// oxfmt-ignore
+export const runTabs: { path: string; label: string; view: ComponentType<TabProps> }[] = [
+  { path: 'timeline', label: 'Timeline', view: Timeline },
+];
