@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
+import web from './web/rolldown.config.js';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -16,7 +17,7 @@ const lazyBuiltins = {
   },
 };
 
-export default defineConfig({
+const node = defineConfig({
   input: {
     index: 'src/index.ts',
     script: 'src/script.ts',
@@ -42,3 +43,5 @@ export default defineConfig({
     codeSplitting: { groups: [{ name: 'engine', test: /src[\\/]index\.ts$/ }] },
   },
 });
+
+export default [node, web];

@@ -18,7 +18,9 @@ export function formatDuration(ms: number | null | undefined): string {
   const pair = (count: number, per: number, large: string, small: string) =>
     `${Math.floor(count / per)}${large}${count % per ? ` ${count % per}${small}` : ''}`;
   if (seconds < 3600) return pair(seconds, 60, 'm', 's');
-  return seconds < 86_400 ? pair(Math.round(seconds / 60), 60, 'h', 'm') : pair(Math.round(seconds / 3600), 24, 'd', 'h');
+  return seconds < 86_400
+    ? pair(Math.round(seconds / 60), 60, 'h', 'm')
+    : pair(Math.round(seconds / 3600), 24, 'd', 'h');
 }
 
 /** An unknown cost is not a cost of nothing. */

@@ -25,7 +25,13 @@ const assets = {
 
     for (const file of COPIED) emit(basename(file), readFileSync(file));
     emit('style.css', sheets.map(read).join('\n'));
-    emit('licenses.txt', licences.sort().map((file) => `${file}\n\n${read(file)}`).join('\n\n'));
+    emit(
+      'licenses.txt',
+      licences
+        .sort()
+        .map((file) => `${file}\n\n${read(file)}`)
+        .join('\n\n'),
+    );
   },
 };
 

@@ -35,6 +35,12 @@ const FAMILIES: Record<string, string> = {
   candidate: 'Judge the candidates of a run yourself.',
 };
 
+/** The switches that are on by default, and what their `--no-` form does. */
+const TURNED_OFF: Record<string, string> = {
+  continue: 'Only record it, and leave the run as it is.',
+  open: 'Only print the address.',
+};
+
 const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
 
 /** The command line, made from the table of operations. */
@@ -91,10 +97,10 @@ function addCommand(program: Parser, name: OperationName, onRequest: (request: R
 function toOptions(name: string, { type, description, enum: choices }: Field): Option[] {
   const flag = toKebabCase(name);
   if (type === 'boolean') {
-    const isOnByDefault = name === 'continue';
+    const isOnByDefault = Object.hasOwn(TURNED_OFF, name);
     return [
       new Option(`--${flag}`, description).hideHelp(isOnByDefault),
-      new Option(`--no-${flag}`, 'Only record it, and leave the run as it is.').hideHelp(!isOnByDefault),
+      new Option(`--no-${flag}`, TURNED_OFF[name]).hideHelp(!isOnByDefault),
     ];
   }
   const option = new Option(`--${flag} <${type ? VALUE_NAMES[type] : 'json|file'}>`, description);

@@ -1,9 +1,9 @@
 import type { OperationName, ResultOf } from '../operations/index.ts';
-import type { Command } from './commands.ts';
+import type { Command, Detour } from './commands.ts';
 import { table } from './table.ts';
 import { jsonLine, printable, writeErr } from './terminal.ts';
 
-type Name = Extract<OperationName, 'serve' | 'events' | `token${string}`>;
+type Name = Extract<OperationName, 'serve' | 'ui' | 'events' | `token${string}`>;
 type Extension = Pick<Command, 'flags' | 'through'>;
 
 const text = (description: string) => ({ type: 'string', description }) as const;
@@ -57,21 +57,36 @@ export const sendable = {
   logs: remote({ limit: text('With --url: how many lines.'), cursor: text('With --url: where to go on.') }),
 };
 
+const serveUntilStopped: Detour = async ({ name, input: { open = name === 'ui', ...input } }, { store }, carryOut) => {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stop.abort());
+  const { serve } = await import('../server/serve.ts');
+  const onLine = (line: string) => void writeErr(`${printable(line)}\n`);
+  return carryOut(input, {
+    store,
+    signal: stop.signal,
+    serve: (...given) => serve(...given, onLine),
+    onPage(page) {
+      if (!open) return;
+      import('./browser.ts')
+        .then(({ openInBrowser }) => openInBrowser(page))
+        .catch(() => onLine('No browser could be started. Open the address yourself.'));
+    },
+  });
+};
+
 export const servingCommands: { [Each in Name]: Command<ResultOf<Each>> } = {
   serve: {
     examples: ['serve', 'serve --port 0 --json', 'serve --allow-host cairn.example.com'],
-    through: async () => async (request, context, carryOut) => {
-      const stop = new AbortController();
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stop.abort());
-      const { serve } = await import('../server/serve.ts');
-      const onLine = (line: string) => void writeErr(`${printable(line)}\n`);
-      return carryOut(request.input, {
-        store: context.store,
-        signal: stop.signal,
-        serve: (...given) => serve(...given, onLine),
-      });
-    },
+    through: async () => serveUntilStopped,
     render: ({ url, token }) => `Serving ${url} (token ${token})`,
+  },
+  ui: {
+    examples: ['ui', 'ui last', 'ui --no-open --port 0'],
+    flags: { open: { type: 'boolean', description: 'Open it in the browser.' } },
+    through: async () => serveUntilStopped,
+    render: ({ url }) => url,
+    remark: () => 'Whoever has this address can start and approve runs. Ctrl-C stops the server, and runs go on.',
   },
   events: {
     ...remote({}),

@@ -36,6 +36,8 @@ export interface Caller {
   onDetach?(runId: string): Promise<void>;
   /** The server is on a higher floor, so whoever offers it hands it in. */
   serve?(options: ServeOptions, context: Context): Promise<Address>;
+  /** Hears that the dashboard is ready at this address. */
+  onPage?(page: Address): void;
   /** The workflows that a program has handed in, by the id of their run. */
   workflows?: Map<string, Workflow>;
   /** Takes the entries of a log as they come, in place of the list at the end. */

@@ -1,4 +1,5 @@
-import { RUN_FIELD } from './find.ts';
+import { hasCode } from '../core/errors.ts';
+import { findRun, RUN_FIELD } from './find.ts';
 import { type InputOf, operation } from './operation.ts';
 
 const FIELDS = {
@@ -23,6 +24,23 @@ export const serve = operation({
   summary: 'Serve the HTTP API, and keep timers and schedules going.',
   fields: FIELDS,
   handle: (options, context): Promise<Address> => context.serve!(options, context),
+});
+
+export const ui = operation({
+  summary: 'Open the dashboard, and serve it as `serve` does.',
+  fields: { run: RUN_FIELD, ...FIELDS },
+  positional: ['run'],
+  async handle({ run, ...options }, context): Promise<Address> {
+    const view = run === undefined ? '' : `runs/${encodeURIComponent((await findRun(context.store, run)).run.id)}`;
+    const { url, token } = await context.serve!(options, context).catch((error: unknown) => {
+      // Another project's dashboard may have the usual port.
+      if (options.port !== undefined || !hasCode(error, 'CANNOT_LISTEN')) throw error;
+      return context.serve!({ ...options, port: 0 }, context);
+    });
+    const page = { url: `${url}/ui/${view}#token=${encodeURIComponent(token)}`, token };
+    context.onPage?.(page);
+    return page;
+  },
 });
 
 export const events = operation({

@@ -27,9 +27,13 @@ export function checkSite(request: Request, bound: string, allowed: string[]): v
   });
 }
 
+export function tokenOf(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
+}
+
 /** Who holds the request's token. */
 export function identify(request: Request, ownToken: string, tokens: Tokens): Remote {
-  const [, given] = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? [];
+  const given = tokenOf(request);
   // Comparing hashes takes a time that says nothing of the token.
   if (given && hash('sha256', given) === hash('sha256', ownToken)) return { rights: [...RIGHTS, 'manage'] };
   const named = given && tokens.find(given);

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { CairnError } from '../core/errors.ts';
@@ -7,13 +8,15 @@ import { briefSummaryOf } from '../operations/find.ts';
 import { demand } from '../operations/remote.ts';
 import { operations } from '../operations/index.ts';
 import { receiveWebhook } from '../operations/routines/deliver.ts';
-import { checkSite, identify } from './access.ts';
+import { checkSite, identify, tokenOf } from './access.ts';
+import { dashboardRoutes } from './dashboard.ts';
 import { failure } from './errors.ts';
 import { openApi } from './openapi.ts';
 import { operationNamed, perform, runOf } from './perform.ts';
 import { bodyOf, type Call, pageOf, type Variables } from './request.ts';
 import { runRoutes } from './runs.ts';
 import type { Streams } from './stream.ts';
+import { Tickets } from './tickets.ts';
 
 const MAX_BODY_MB = 10;
 
@@ -30,6 +33,7 @@ export interface Site {
 
 export function createApp({ context, session, token, tokens, allowHost, streams, onlyRun }: Site) {
   const app = new Hono<{ Variables: Variables }>();
+  const tickets = new Tickets();
   const limitBody = bodyLimit({
     maxSize: MAX_BODY_MB * 2 ** 20,
     onError() {
@@ -53,6 +57,10 @@ export function createApp({ context, session, token, tokens, allowHost, streams,
     call.res.headers.set('X-Content-Type-Options', 'nosniff');
   });
   app.get('/health', () => Response.json({ ok: true }));
+  app.route('/', dashboardRoutes());
+  app.post('/tickets/redeem', limitBody, async (call) =>
+    Response.json({ token: tickets.redeem((await bodyOf(call)).ticket) }),
+  );
   if (!onlyRun) {
     app.post('/hooks/:name', limitBody, async ({ req }) => {
       const request = { name: req.param('name'), headers: req.raw.headers, body: Buffer.from(await req.arrayBuffer()) };
@@ -71,8 +79,14 @@ export function createApp({ context, session, token, tokens, allowHost, streams,
   }, limitBody);
   app.get('/openapi.json', () => Response.json(openApi()));
   app.get('/session', async (call) =>
-    Response.json({ ...session, caller: call.var.context.remote, run: onlyRun ? await attachedRun(call) : null }),
+    Response.json({
+      ...session,
+      project: basename(context.store.root),
+      caller: call.var.context.remote,
+      run: onlyRun ? await attachedRun(call) : null,
+    }),
   );
+  app.post('/tickets', ({ req }) => Response.json({ ticket: tickets.issue(tokenOf(req.raw)!) }));
   app.route('/runs', runRoutes(streams, isAllowed));
   app.post('/operations/:name', callOperation);
 

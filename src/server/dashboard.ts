@@ -28,7 +28,7 @@ export function dashboardRoutes() {
 }
 
 async function built(file: string): Promise<Response> {
-  const folder = dirname(createRequire(import.meta.url).resolve('#dist/web/main.js'));
+  const folder = dirname(createRequire(import.meta.url).resolve('#dist/web/main'));
   const headers = { ...HEADERS, 'Content-Type': getMimeType(file)! };
   return new Response(await readFile(join(folder, file)), { headers });
 }

@@ -32,6 +32,8 @@ const ROUTES: Record<string, Route> = {
   '/health': { summary: 'Whether the server is up.', security: [] },
   '/openapi.json': { summary: 'This document.' },
   '/session': { summary: 'The server, the caller, and the run that it is attached to.' },
+  '/tickets': { summary: "A ticket that stands for the caller's token, once and for a minute.", body: closed({}) },
+  '/tickets/redeem': { summary: 'The token that a ticket stands for.', body: closed({ ticket: TEXT }), security: [] },
   '/runs': { summary: 'The runs, newest first.', query: PAGED },
   '/runs/{runId}': { summary: 'A run, with its first 1000 steps.' },
   '/runs/{runId}/steps': { summary: 'The steps of a run.', query: PAGED },

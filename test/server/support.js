@@ -11,7 +11,7 @@ steps:
 `;
 
 /** Gives `api(path, body, options)`, which POSTs if there is a body, and gives the response with its `json`. */
-function clientOf({ url, token: own }) {
+export function clientOf({ url, token: own }) {
   return async (path, body, { token = own, headers } = {}) => {
     const response = await fetch(url + path, {
       method: body === undefined ? 'GET' : 'POST',

@@ -36,7 +36,9 @@ export function Code({ text }: { text: string }) {
       <pre tabIndex={0}>{text.slice(0, shown)}</pre>
       <CopyButton text={text} />
       {text.length > shown && (
-        <Button onClick={() => setShown(shown * 4)}>Show more ({formatCount(text.length - shown)} characters left)</Button>
+        <Button onClick={() => setShown(shown * 4)}>
+          Show more ({formatCount(text.length - shown)} characters left)
+        </Button>
       )}
     </div>
   );

@@ -25,7 +25,12 @@ export default function RenderedDiff({ patch }: { patch: string }) {
   return (
     <div className="diff">
       {files.map(({ file, lines }, index) => (
-        <File key={index} file={file} lines={lines} startsOpen={(total += lines.length) - lines.length < LINES_AT_ONCE} />
+        <File
+          key={index}
+          file={file}
+          lines={lines}
+          startsOpen={(total += lines.length) - lines.length < LINES_AT_ONCE}
+        />
       ))}
     </div>
   );
@@ -101,7 +106,9 @@ function marked({ sign, text, twin }: Line): ReactNode {
   if (!parts || kept!.join('').length < text.trim().length / 3) return revealed(text);
   return parts
     .filter(({ added, removed }) => !(sign === '-' ? added : removed))
-    .map(({ added, removed, value }, index) => (added || removed ? <mark key={index}>{revealed(value)}</mark> : revealed(value)));
+    .map(({ added, removed, value }, index) =>
+      added || removed ? <mark key={index}>{revealed(value)}</mark> : revealed(value),
+    );
 }
 
 /** Controls of direction can make code read as other than it runs. */

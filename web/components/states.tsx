@@ -3,7 +3,12 @@ import type { ReactNode } from 'react';
 
 const ICONS = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
-export function Notice(props: { tone?: keyof typeof ICONS; title?: ReactNode; actions?: ReactNode; children?: ReactNode }) {
+export function Notice(props: {
+  tone?: keyof typeof ICONS;
+  title?: ReactNode;
+  actions?: ReactNode;
+  children?: ReactNode;
+}) {
   const { tone = 'info', title, actions, children } = props;
   const Icon = ICONS[tone];
   return (

@@ -10,7 +10,11 @@ import { runTabs } from '../../run-tabs.ts';
 export default function Run() {
   const { run: id, tab } = useParams<{ run: string; tab?: string }>();
   const current = runTabs.find(({ path }) => path === tab) ?? runTabs[0]!;
-  const tabs = runTabs.map((each) => ({ href: address`/runs/${id}/${each.path}`, label: each.label, isCurrent: each === current }));
+  const tabs = runTabs.map((each) => ({
+    href: address`/runs/${id}/${each.path}`,
+    label: each.label,
+    isCurrent: each === current,
+  }));
   const query = useResource<Summary>(address`/runs/${id}`, { everyMs: 2000 });
   return (
     <Page title={id}>

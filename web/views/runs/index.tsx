@@ -10,7 +10,14 @@ import { Time } from '../../components/time.tsx';
 import { formatCost } from '../../format.ts';
 
 const COLUMNS: Column<RunListing>[] = [
-  { header: 'Run', cell: (run) => <Link className="row-link" href={address`/runs/${run.runId}`}>{run.workflow}</Link> },
+  {
+    header: 'Run',
+    cell: (run) => (
+      <Link className="row-link" href={address`/runs/${run.runId}`}>
+        {run.workflow}
+      </Link>
+    ),
+  },
   { header: 'Status', cell: (run) => <StatusBadge status={run.status} /> },
   { header: 'Cost', numeric: true, cell: (run) => formatCost(run.usage.costUsd) },
   { header: 'Started', numeric: true, cell: (run) => <Time at={run.createdAt} /> },
