@@ -5,7 +5,7 @@ export const GROUPS: Record<string, string[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'doctor'],
   'Follow a run:': ['ui', 'logs', 'steps', 'show', 'diff', 'wait', 'cancel', 'fork'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
-  'Look back:': ['report', 'graph', 'audit', 'events', 'stats'],
+  'Look back:': ['ui', 'report', 'graph', 'audit', 'events', 'stats'],
   'Write workflows:': ['list', 'validate', 'convert', 'eval', 'sandbox'],
   'Share them:': ['search', 'info', 'pull', 'update', 'remove', 'packages', 'pack', 'publish', 'auth'],
   'Run teams:': ['topology', 'candidate', 'board'],
