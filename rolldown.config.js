@@ -24,6 +24,7 @@ const node = defineConfig({
     patterns: 'src/patterns/index.ts',
     cli: 'src/cli/main.ts',
     background: 'src/cli/background.ts',
+    'stand-in': 'src/cli/stand-in.ts',
     errand: 'src/mcp/errand.ts',
     'board-server': 'src/mcp/board-server.ts',
     hooks: 'src/formats/module/hooks.ts',

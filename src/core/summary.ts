@@ -1,5 +1,5 @@
 import type { ErrorData } from './errors.ts';
-import type { Failure, RunStatus, Wait } from './events.ts';
+import type { Claim, Failure, RunStatus, Wait } from './events.ts';
 import type { History } from './history.ts';
 import type { Usage } from './usage.ts';
 
@@ -16,7 +16,8 @@ export interface Summary<Output = unknown> {
   usage: Usage;
   elapsedMs: number;
   failures: Failure[];
-  waits: (Wait & { stepKey: string })[];
+  /** `claim` says which host has taken a step. */
+  waits: (Wait & { stepKey: string; claim?: Omit<Claim, 'id'> })[];
   groups: Group[];
 }
 
@@ -33,7 +34,11 @@ export interface Group {
 
 export function summarize(runId: string, history: History, output: unknown = null): Summary {
   const { workflow, status, simulated, error = null, counts, usage, elapsedMs, failures } = history;
-  const waits = [...history.waiting].map(({ key, wait }) => ({ stepKey: key, ...wait! }));
+  const waits = [...history.waiting].map(({ key, wait, claim }) => ({
+    stepKey: key,
+    ...wait!,
+    ...(claim && { claim: { actor: claim.actor, until: claim.until } }),
+  }));
   return {
     runId,
     workflow,

@@ -45,10 +45,14 @@ export async function launch(request: Launch, context: Context): Promise<Drive> 
   const isSent = !request.quiet && isSwitchedOn(context.store);
   const follow = isSent ? (await import('./telemetry/follow.ts')).follower(context.store) : undefined;
   const plan = await planLaunch(request, context);
-  if (plan.project.config.notify && !request.quiet)
-    plan.observer = (await import('./notify/work.ts')).notifying(plan, context.store);
+  const notifier =
+    plan.project.config.notify && !request.quiet
+      ? (await import('./notify/work.ts')).notifying(plan, context.store)
+      : undefined;
+  plan.observer = notifier?.observer ?? plan.observer;
   const { lastSeq } = plan.history;
   const drive = await Drive.start(plan);
+  notifier?.guard(drive);
   follow?.(drive, lastSeq);
   context.onDrive?.(drive, plan.workflow);
   return drive;

@@ -17,7 +17,8 @@ export function proposalText({ kind, proposal }: Wait): string | undefined {
 }
 
 /** The commands that settle a wait. */
-export function advice(runId: string, { kind, stepKey, hash, proposal, choices, topic = '' }: OpenWait): string[] {
+export function advice(runId: string, wait: OpenWait): string[] {
+  const { kind, stepKey, hash, proposal, choices, topic = '', claim } = wait;
   const target = `${runId} --step ${stepKey}`;
   const name = shellWord(topic);
   switch (kind) {
@@ -37,7 +38,9 @@ export function advice(runId: string, { kind, stepKey, hash, proposal, choices, 
     case 'quota':
       return [`To try it now: \`cairn approve ${target}\``];
     case 'host':
-      return [`Take it: \`cairn dispatch ${runId}\``];
+      return claim && Date.now() < (claim.until ?? Infinity)
+        ? [`${claim.actor} has taken it. To hand in the result: \`cairn result ${runId} ${stepKey} FILE\``]
+        : [`Take it: \`cairn dispatch ${runId}\``];
     case 'board':
       return [boardAdvice(runId, proposal as BoardQuery)];
     default:

@@ -30,6 +30,7 @@ steps:
   const plan = await project.cairn('plan', 'job.yaml', '--id', 'r');
   expect(plan).toMatchObject({ exitCode: 4, stderr: expect.stringContaining('cairn dispatch r') });
   const [first] = await project.json('dispatch', 'r');
+  expect((await project.cairn('status', 'r')).stdout).toContain('tester has taken it');
   expect(first).toMatchObject({ label: 'think', kind: 'agent', status: 'running', attempts: 1, prompt: 'Think' });
   expect(first).toMatchObject({ cwd: project.dir, using: 'codex', sandbox: { name: 'readonly', write: [] } });
   project.write(first.resultPath, '\uFEFFsheep\r\n');

@@ -79,3 +79,19 @@ test('a test notification says what went wrong', async () => {
     'The notify webhook failed: it answered 500.',
   ]);
 });
+
+test.each([
+  ["process.kill(process.pid, 'SIGKILL')", 'KILLED'],
+  ['process.exit(7)', 'EXITED_EARLY'],
+])('a run that dies of %s is told of all the same', async (death, code) => {
+  const { project } = openProject({
+    'dies.mjs': `import { step, workflow } from 'cairnflow';
+      export default workflow({ name: 'dies' }, () => step('die', () => ${death}));`,
+    'cairn.config.json': { notify: { command: 'cat >> told' } },
+  });
+  await project.cairn('run', 'dies.mjs', '--id', 'r');
+  await until(() => project.lines('told').length > 0);
+  expect(project.lines('told').map(JSON.parse)).toMatchObject([
+    { event: 'ended', runId: 'r', status: 'interrupted', error: { code } },
+  ]);
+});

@@ -51,6 +51,7 @@ export async function dispatchTasks(request: Request, context: Context): Promise
     history.apply(
       journal.append(run, { type: 'step.claimed', key: step.key, claim: { id: digest(secret), actor, until } }),
     );
+    journal.keepSummary(run, undefined);
     return toTask(step, history, found, store, secret);
   };
   const take = () => {

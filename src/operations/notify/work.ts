@@ -1,22 +1,27 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { type ErrorData, toErrorData } from '../../core/errors.ts';
 import type { History, StepRecord } from '../../core/history.ts';
 import type { Project } from '../../core/project.ts';
-import type { DriveRequest } from '../../engine/drive.ts';
+import type { Drive, DriveRequest } from '../../engine/drive.ts';
+import { cancelFile } from '../../engine/monitor.ts';
 import type { Observer } from '../../engine/pass.ts';
 import { claimNotifications } from '../../journal/notifications.ts';
 import { type Notification, ofEnding, ofFailedStart, ofWaits } from '../../triggers/notification.ts';
 import type { Store } from '../context.ts';
+import { findRun, untilReleased } from '../find.ts';
+import { leaveStandIn } from './stand-in.ts';
 
 /** Waits that open together make one notification, and one that a flag settles makes none. */
 const GATHER_MS = 200;
 /** The run's other branches may well settle these, so they are news only once it has stopped for them. */
 const SELF_SETTLING = ['board', 'signal', 'host'];
+/** A dying process closes its files a moment before it counts as dead. */
+const DYING_MS = 2_000;
 
 /** Adds to a run's observer that a person is told when the run waits or has ended. Nothing of it can fail the run. */
-export function notifying({ id, project, journal, secrets, observer }: DriveRequest, store: Store): Observer {
+export function notifying({ id, project, journal, secrets, observer }: DriveRequest, store: Store) {
   let queue: Promise<unknown> = Promise.resolve();
   let isGathering = false;
   const tell = (news: Notification) => deliver(secrets.maskData(news), project);
@@ -37,7 +42,15 @@ export function notifying({ id, project, journal, secrets, observer }: DriveRequ
     if (steps.length > 0) await tell(ofWaits(id, history, steps));
   }
 
-  return {
+  /** Until all is told, another process is ready to do it in this one's place. */
+  function guard(drive: Drive): void {
+    if (!wants(project, 'ended', 'interrupted')) return;
+    const dismiss = leaveStandIn(id, store);
+    const allTold = () => queue;
+    store.closeAfter(drive.summary.then(allTold, allTold).then(dismiss));
+  }
+
+  const telling: Observer = {
     onActivity: observer?.onActivity?.bind(observer),
     staysOpen: observer?.staysOpen?.bind(observer),
     onEvent(event, history) {
@@ -46,14 +59,19 @@ export function notifying({ id, project, journal, secrets, observer }: DriveRequ
         isGathering = true;
         enqueue(() => tellOfWaits(history));
       }
-      // Whoever interrupts a run knows of it.
-      if (ending && ending.status !== 'waiting' && (ending.status !== 'interrupted' || ending.error)) {
+      if (ending && hasEndedWithNews(history)) {
         const news = ofEnding(id, history);
         if (wants(project, 'ended', ending.status)) enqueue(() => tell(news));
       }
       observer?.onEvent?.(event, history);
     },
   };
+  return { observer: telling, guard };
+}
+
+/** Whoever interrupts a run knows of it. */
+function hasEndedWithNews({ status, error }: History): boolean {
+  return status !== 'waiting' && (status !== 'interrupted' || error !== undefined);
 }
 
 /** A host that is at work stops the run at every step, so all of its waits are one piece of news. */
@@ -64,6 +82,19 @@ function newsOf({ wait }: StepRecord): string {
 /** For a run that was ended with no process driving it. */
 export function notifyOfEnding(id: string, history: History, store: Store): void {
   tellOnce(ofEnding(id, history), history.status, store);
+}
+
+export async function notifyOfDeath(id: string, store: Store): Promise<void> {
+  const { journal, run } = await untilReleased(await findRun(store, id), DYING_MS);
+  // `cairn cancel` kills an owner that does not answer, and then tells of it.
+  const isCancelled = existsSync(cancelFile(journal.dirOf(run)));
+  const history = journal.history(run);
+  if (run.owner || isCancelled) return;
+  if (history.status === 'running') {
+    history.status = 'interrupted';
+    history.error = { code: 'KILLED', message: 'Its process was killed, or crashed.' };
+  }
+  if (hasEndedWithNews(history)) notifyOfEnding(id, history, store);
 }
 
 export function notifyOfFailedStart(trigger: string, error: ErrorData, store: Store): void {
