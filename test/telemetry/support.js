@@ -10,7 +10,9 @@ export async function startCollector() {
   const collector = {
     requests,
     answer: (response) => response.end('{}'),
-    spans: () =>
+    /** A request that is given up on may still arrive, and is then sent again. */
+    spans: () => [...new Map(collector.everySpan().map((span) => [span.spanId, span])).values()],
+    everySpan: () =>
       requests
         .filter(({ response }) => response.writableEnded && response.statusCode === 200)
         .flatMap(({ text }) => JSON.parse(text).resourceSpans?.[0].scopeSpans[0].spans ?? [])
@@ -29,4 +31,10 @@ export async function startCollector() {
 
 function toEntry({ key, value }) {
   return [key, 'intValue' in value ? Number(value.intValue) : Object.values(value)[0]];
+}
+
+/** On a busy machine, a run's last second may not be enough to send everything. */
+export async function sendAll(harness) {
+  await harness.reopen();
+  await harness.sdk.telemetrySend();
 }

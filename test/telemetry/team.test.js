@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { agent, approve } from '../../src/index.ts';
 import { GATED, served } from '../server/support.js';
 import { createHarness } from '../support/harness.js';
-import { startCollector } from './support.js';
+import { sendAll, startCollector } from './support.js';
 
 async function team() {
   const server = await served({ 'gated.yaml': GATED });
@@ -21,15 +21,13 @@ test("a team's server counts each run once, as it last stood, and two runs of on
   for (const h of [one, two]) {
     expect(await h.sdk.telemetryOn({ team: url, token: reporter })).toMatchObject([{ problem: undefined }]);
     await h.run(async () => [await agent('Plan'), await approve('Go?')]);
-    await h.reopen();
-    await h.sdk.telemetrySend();
+    await sendAll(h);
   }
   expect((await stats()).total).toMatchObject({ runs: 2, succeeded: 0 });
 
   await one.sdk.approve('r', { continue: false });
   await one.run(async () => [await agent('Plan'), await approve('Go?')]);
-  await one.reopen();
-  await one.sdk.telemetrySend();
+  await sendAll(one);
   await cairn.run('gated.yaml');
   expect(await stats({ by: 'reporter' })).toMatchObject({
     reported: 2,
@@ -48,8 +46,8 @@ test('a summary that comes again, late or malformed changes nothing', async () =
   const collector = await startCollector();
   const h = await createHarness({ git: false, answer, env: { CAIRN_TEAM_URL: collector.url, CAIRN_TEAM_TOKEN: 't' } });
   await h.run(() => agent('Plan'));
-  await h.reopen();
-  const { summary } = JSON.parse(collector.requests[0].text);
+  await sendAll(h);
+  const summary = collector.requests.map(({ text }) => JSON.parse(text).summary).find(Boolean);
   const send = async (changes) =>
     (await api('/operations/telemetryReceive', { summary: { ...summary, ...changes } }, { token: reporter })).status;
 
