@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group-by.ts';
 import { addWork, NO_WORK, type Tally } from '../../core/tally.ts';
 import type { KeptTally } from '../../journal/tallies.ts';
 import { type Figures, figuresOf, type Sample } from './figures.ts';
@@ -55,7 +56,7 @@ export function statsOf(all: KeptTally[], query: StatsQuery, now: number): Stats
   const interval = query.interval ?? intervalFor(now - Math.min(from, since ?? from));
   const seriesOf = (samples: Sample[]): Series => ({
     ...figuresOf(samples),
-    trend: groupBy(samples, ({ tally }) => periodOf(tally.startedAt, interval)).map(([start, some]) => ({
+    trend: [...groupBy(samples, ({ tally }) => periodOf(tally.startedAt, interval))].map(([start, some]) => ({
       period: dateOf(start),
       ...figuresOf(some),
     })),
@@ -73,8 +74,8 @@ export function statsOf(all: KeptTally[], query: StatsQuery, now: number): Stats
     interval,
     periods: periodsBetween(from, Math.max(now, tallies.at(-1)?.startedAt ?? now), interval).map(dateOf),
     total: seriesOf(runs),
-    groups: groupBy(samples, (sample) => JSON.stringify(NAMES[by](sample)))
-      .map(([, some]) => ({ ...NAMES[by](some[0]!), ...seriesOf(some) }))
+    groups: [...groupBy(samples, (sample) => JSON.stringify(NAMES[by](sample))).values()]
+      .map((some) => ({ ...NAMES[by](some[0]!), ...seriesOf(some) }))
       .sort((a, b) => (isOfCalls ? b.calls - a.calls : b.runs - a.runs)),
     saved: {
       runs: savings.length,
@@ -82,13 +83,4 @@ export function statsOf(all: KeptTally[], query: StatsQuery, now: number): Stats
       ...savings.reduce(addWork, NO_WORK),
     },
   };
-}
-
-function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): [Key, Item[]][] {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups];
 }
