@@ -1,5 +1,5 @@
-import { Activity, type LucideIcon } from 'lucide-react';
-import type { ComponentType } from 'react';
+import { Activity, ChartColumn, type LucideIcon, Settings } from 'lucide-react';
+import { type ComponentType, lazy } from 'react';
 import Run from './views/run/index.tsx';
 import Runs from './views/runs/index.tsx';
 
@@ -16,4 +16,6 @@ interface Route {
 export const routes: Route[] = [
   { path: '/runs', view: Runs, nav: { label: 'Runs', icon: Activity } },
   { path: '/runs/:run/:tab?', view: Run },
+  { path: '/insights', view: lazy(() => import('./views/insights/index.tsx')), nav: { label: 'Insights', icon: ChartColumn } },
+  { path: '/settings/:section?', view: lazy(() => import('./views/settings/index.tsx')), nav: { label: 'Settings', icon: Settings } },
 ];

@@ -1,4 +1,4 @@
-import type { ComponentType } from 'react';
+import { type ComponentType, lazy } from 'react';
 import type { Summary } from '../src/core/summary.ts';
 import Timeline from './views/timeline/index.tsx';
 
@@ -11,4 +11,8 @@ export interface TabProps {
 // oxfmt-ignore
 export const runTabs: { path: string; label: string; view: ComponentType<TabProps> }[] = [
   { path: 'timeline', label: 'Timeline', view: Timeline },
+  { path: 'report', label: 'Report', view: lazy(() => import('./views/results/report.tsx')) },
+  { path: 'candidates', label: 'Candidates', view: lazy(() => import('./views/results/candidates.tsx')) },
+  { path: 'board', label: 'Board', view: lazy(() => import('./views/results/board.tsx')) },
+  { path: 'audit', label: 'Audit', view: lazy(() => import('./views/results/audit.tsx')) },
 ];

@@ -90,7 +90,8 @@ export function caseWorkflow(subject: Workflow, { input, checks }: Case, isolate
     return results;
   };
   return {
-    meta: { name: subject.meta.name },
+    // A case succeeds whatever its checks find, which must not count for the workflow in `stats`.
+    meta: { name: `eval of ${subject.meta.name}` },
     run: async () => (isolate ? (await worktree('case', () => runAndCheck())).value : runAndCheck()),
   };
 }

@@ -55,7 +55,11 @@ export function Chart({ title, points, shape, format, unitFor, legend }: ChartPr
           onPointerLeave={({ pointerType }) => pointerType === 'mouse' && setPointed(undefined)}
         >
           <path className="chart-grid" d={[0, HEIGHT / 2, HEIGHT].map((y) => `M0 ${y}H${points.length}`).join('')} />
-          {shape === 'line' ? <Line ys={sums.map((sum) => (sum === null ? null : yOf(sum)))} /> : <Bars points={points} yOf={yOf} />}
+          {shape === 'line' ? (
+            <Line ys={sums.map((sum) => (sum === null ? null : yOf(sum)))} />
+          ) : (
+            <Bars points={points} yOf={yOf} />
+          )}
           {points.map(({ period }, index) => (
             <rect
               key={period}

@@ -14,23 +14,42 @@ import { formatShare, type Group, meanCost, nameOf, totalCost, unitOf } from './
 
 const GROUPS_AT_ONCE = 12;
 const REFRESH_MS = 15_000;
-const GROUPINGS = { '': 'By workflow', version: 'By version', agent: 'By agent', model: 'By model', reporter: 'By reporter' };
+const GROUPINGS = {
+  '': 'By workflow',
+  version: 'By version',
+  agent: 'By agent',
+  model: 'By model',
+  reporter: 'By reporter',
+};
 const SPANS = { '7d': 'Last 7 days', '': 'Last 30 days', '90d': 'Last 90 days', all: 'All time' };
 const SOURCES = { '': 'All real runs', here: 'Run here', team: 'Reported by the team', simulated: 'Simulated runs' };
 
 export default function Insights() {
-  const [[name], [by], [since], [source]] = [useQueryParam('workflow'), useQueryParam('by'), useQueryParam('since'), useQueryParam('source')];
+  const [[name], [by], [since], [source]] = [
+    useQueryParam('workflow'),
+    useQueryParam('by'),
+    useQueryParam('since'),
+    useQueryParam('source'),
+  ];
   const scope = {
     since: since === 'all' ? undefined : since || '30d',
     ...(source === 'simulated' ? { simulated: true } : { source: (source || 'all') as 'all' }),
   };
   const options = { keepsLast: true, everyMs: REFRESH_MS };
-  const query = useOperation('stats', { ...scope, name: name || undefined, by: (by || 'workflow') as Stats['by'] }, options);
+  const query = useOperation(
+    'stats',
+    { ...scope, name: name || undefined, by: (by || 'workflow') as Stats['by'] },
+    options,
+  );
   const everything = useOperation('stats', { ...scope, name: undefined, by: 'workflow' }, options);
   const workflows = [name, ...(everything.data?.groups.map(nameOf) ?? [])].filter(Boolean).sort();
   const filters = (
     <>
-      <Choice label="Workflow" param="workflow" among={[['', 'All workflows'], ...[...new Set(workflows)].map((each) => [each, each])]} />
+      <Choice
+        label="Workflow"
+        param="workflow"
+        among={[['', 'All workflows'], ...[...new Set(workflows)].map((each) => [each, each])]}
+      />
       <Choice label="Group" param="by" among={Object.entries(GROUPINGS)} />
       <Choice label="Runs to count" param="source" among={Object.entries(SOURCES)} />
       <Choice label="Time" param="since" among={Object.entries(SPANS)} />
@@ -38,7 +57,9 @@ export default function Insights() {
   );
   return (
     <Page title="Insights" actions={filters}>
-      <Loaded query={query}>{(stats) => (stats.total.runs > 0 ? <Figures stats={stats} /> : <Nothing stats={stats} />)}</Loaded>
+      <Loaded query={query}>
+        {(stats) => (stats.total.runs > 0 ? <Figures stats={stats} /> : <Nothing stats={stats} />)}
+      </Loaded>
     </Page>
   );
 }
@@ -46,7 +67,12 @@ export default function Insights() {
 function Choice({ label, param, among }: { label: string; param: string; among: string[][] }) {
   const [chosen, choose] = useQueryParam(param);
   return (
-    <select className="insights-choice" aria-label={label} value={chosen} onChange={({ target }) => choose(target.value)}>
+    <select
+      className="insights-choice"
+      aria-label={label}
+      value={chosen}
+      onChange={({ target }) => choose(target.value)}
+    >
       {among.map(([value, text]) => (
         <option key={value} value={value}>
           {text}
@@ -81,15 +107,32 @@ function Figures({ stats }: { stats: Stats }) {
 
 function Tiles({ stats: { total, saved, reported, leftOut, simulated } }: { stats: Stats }) {
   const { runs, succeeded, partial, failed, unpricedCalls, calls } = total;
-  const sources = [reported > 0 && `${formatCount(reported)} from the team`, leftOut > 0 && `${formatCount(leftOut)} ${simulated ? 'real' : 'simulated'} left out`];
+  const sources = [
+    reported > 0 && `${formatCount(reported)} from the team`,
+    leftOut > 0 && `${formatCount(leftOut)} ${simulated ? 'real' : 'simulated'} left out`,
+  ];
   const tiles = [
     ['Runs', formatCount(runs), sources.filter(Boolean).join(', ') || plural(calls, 'agent call')],
-    ['Success rate', formatShare(total.successRate), `${formatCount(succeeded)} of ${formatCount(succeeded + partial + failed)} that ended`],
-    ['Cost', totalCost(total), unpricedCalls > 0 ? `${plural(unpricedCalls, 'call')} of unknown cost` : calls > 0 ? `${meanCost(total)} per run` : 'No agent was called'],
+    [
+      'Success rate',
+      formatShare(total.successRate),
+      `${formatCount(succeeded)} of ${formatCount(succeeded + partial + failed)} that ended`,
+    ],
+    [
+      'Cost',
+      totalCost(total),
+      unpricedCalls > 0
+        ? `${plural(unpricedCalls, 'call')} of unknown cost`
+        : calls > 0
+          ? `${meanCost(total)} per run`
+          : 'No agent was called',
+    ],
     [
       'Saved by resuming',
       saved.usage.costUsd === null ? plural(saved.steps, 'step') : totalCost(saved),
-      saved.steps > 0 ? `${plural(saved.calls, 'agent call')}, ${formatDuration(saved.ms)} of work` : 'No resume has reused a step',
+      saved.steps > 0
+        ? `${plural(saved.calls, 'agent call')}, ${formatDuration(saved.ms)} of work`
+        : 'No resume has reused a step',
     ],
   ];
   return (
@@ -105,16 +148,30 @@ function Tiles({ stats: { total, saved, reported, leftOut, simulated } }: { stat
   );
 }
 
-function Groups({ stats, focused, onFocus }: { stats: Stats; focused: Group | undefined; onFocus(group: Group): void }) {
+function Groups({
+  stats,
+  focused,
+  onFocus,
+}: {
+  stats: Stats;
+  focused: Group | undefined;
+  onFocus(group: Group): void;
+}) {
   const [shown, setShown] = useState(GROUPS_AT_ONCE);
   const { by, groups, periods } = stats;
   if (groups.length === 0) return <Notice>None of these runs called an agent.</Notice>;
-  const sharesOf = ({ trend }: Group) => periods.map((date) => trend.find(({ period }) => period === date)?.successRate ?? null);
+  const sharesOf = ({ trend }: Group) =>
+    periods.map((date) => trend.find(({ period }) => period === date)?.successRate ?? null);
   const columns: Column<Group>[] = [
     {
       header: by[0]!.toUpperCase() + by.slice(1),
       cell: (group) => (
-        <button className="row-link" title="Show its trend" aria-pressed={group === focused} onClick={() => onFocus(group)}>
+        <button
+          className="row-link"
+          title="Show its trend"
+          aria-pressed={group === focused}
+          onClick={() => onFocus(group)}
+        >
           {nameOf(group)}
         </button>
       ),
@@ -127,7 +184,9 @@ function Groups({ stats, focused, onFocus }: { stats: Stats; focused: Group | un
       <Card flush>
         <Table label={`By ${by}`} columns={columns} rows={groups.slice(0, shown)} />
       </Card>
-      {groups.length > shown && <Button onClick={() => setShown(shown * 4)}>Show more ({formatCount(groups.length - shown)} left)</Button>}
+      {groups.length > shown && (
+        <Button onClick={() => setShown(shown * 4)}>Show more ({formatCount(groups.length - shown)} left)</Button>
+      )}
     </div>
   );
 }

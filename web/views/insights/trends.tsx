@@ -65,7 +65,12 @@ export function Trends({ stats, group }: { stats: Stats; group: Group | undefine
             (of) => formatShare(of.successRate),
           )}
         />
-        <Chart title="Cost" shape="bars" format={formatCost} points={pointsOf((of) => only(of.usage.costUsd), totalCost)} />
+        <Chart
+          title="Cost"
+          shape="bars"
+          format={formatCost}
+          points={pointsOf((of) => only(of.usage.costUsd), totalCost)}
+        />
         <Chart
           title={`Time per ${unit}`}
           shape="line"

@@ -13,12 +13,16 @@ import type { TabProps } from '../../run-tabs.ts';
 import { Citation, Outcome, Some, StepLink, Votes } from './parts.tsx';
 
 export default function AuditTab({ run }: TabProps) {
-  return <Loaded query={useOperation('audit', { run: run.runId })}>{({ entries }) => <Trail entries={entries} />}</Loaded>;
+  return (
+    <Loaded query={useOperation('audit', { run: run.runId })}>{({ entries }) => <Trail entries={entries} />}</Loaded>
+  );
 }
 
 function Trail({ entries }: { entries: AuditEntry[] }) {
   const [[outcome], [policy]] = [useQueryParam('outcome'), useQueryParam('policy')];
-  const wanted = entries.filter((entry) => (outcome || entry.outcome) === entry.outcome && (policy || entry.policy) === entry.policy);
+  const wanted = entries.filter(
+    (entry) => (outcome || entry.outcome) === entry.outcome && (policy || entry.policy) === entry.policy,
+  );
   const filters = (
     <>
       <Filter field="outcome" entries={entries} />
@@ -30,7 +34,10 @@ function Trail({ entries }: { entries: AuditEntry[] }) {
       {wanted.length > 0 ? (
         <Some of={wanted}>{(entry) => <AuditItem entry={entry} />}</Some>
       ) : (
-        <Empty icon={ScrollText} title={entries.length > 0 ? 'No entry fits both filters' : 'Nothing to account for yet'}>
+        <Empty
+          icon={ScrollText}
+          title={entries.length > 0 ? 'No entry fits both filters' : 'Nothing to account for yet'}
+        >
           Each answer, check, vote, decision and denial has an entry here, with who gave it and why.
         </Empty>
       )}

@@ -20,8 +20,16 @@ const MAX_CONFLICTING = 1000;
 const REFRESH_MS = 5000;
 
 export default function BoardTab({ run: { runId } }: TabProps) {
-  const conflicting = useOperation('boardRead', { run: runId, conflicting: true, limit: MAX_CONFLICTING }, { everyMs: REFRESH_MS });
-  const disputes = [...groupBy(conflicting.data ?? [], ({ scope, topic, kind, key }) => JSON.stringify([scope, topic, kind, key])).values()];
+  const conflicting = useOperation(
+    'boardRead',
+    { run: runId, conflicting: true, limit: MAX_CONFLICTING },
+    { everyMs: REFRESH_MS },
+  );
+  const disputes = [
+    ...groupBy(conflicting.data ?? [], ({ scope, topic, kind, key }) =>
+      JSON.stringify([scope, topic, kind, key]),
+    ).values(),
+  ];
   return (
     <div className="stack">
       <ErrorNotice error={conflicting.error} />
@@ -69,7 +77,11 @@ function Choose({ runId, entry: { id, key, author } }: { runId: string; entry: E
       <Button onClick={() => setOpen(true)}>This one holds</Button>
       {isOpen && (
         <Dialog title={`Keep what ${author} says of ${key}`} onClose={() => setOpen(false)}>
-          <Form onSubmit={(fields) => write.mutate({ run: runId, kind: 'decision', chooses: id, text: String(fields.get('reason')) })}>
+          <Form
+            onSubmit={(fields) =>
+              write.mutate({ run: runId, kind: 'decision', chooses: id, text: String(fields.get('reason')) })
+            }
+          >
             <Field label="Why?" hint="This is written to the board as a decision, which supersedes the other entries.">
               <textarea name="reason" required />
             </Field>
@@ -93,7 +105,13 @@ function Entries({ runId }: { runId: string }) {
   const topics = useOperation('boardSummary', { run: runId }, options).data?.topics ?? [];
   const filters = (
     <>
-      <input type="search" aria-label="Search the board" placeholder="Search" value={search} onChange={({ target }) => setSearch(target.value)} />
+      <input
+        type="search"
+        aria-label="Search the board"
+        placeholder="Search"
+        value={search}
+        onChange={({ target }) => setSearch(target.value)}
+      />
       <select aria-label="Filter by kind" value={kind} onChange={({ target }) => setKind(target.value)}>
         <option value="">Any kind</option>
         {[...new Set(topics.flatMap(({ kinds }) => Object.keys(kinds)))].sort().map((each) => (
@@ -144,7 +162,10 @@ function BoardEntry({ entry }: { entry: Entry }) {
         {conflicts && <Badge tone="warn">in conflict</Badge>}
         {simulated && <Badge tone="warn">simulated</Badge>}
         <span className="byline">
-          <small>{[assignee && `for ${assignee}`, topic, scope === 'project' && 'whole project'].filter(Boolean).join(' · ')} · </small>
+          <small>
+            {[assignee && `for ${assignee}`, topic, scope === 'project' && 'whole project'].filter(Boolean).join(' · ')}{' '}
+            ·{' '}
+          </small>
           <Author entry={entry} />
         </span>
       </div>

@@ -29,7 +29,9 @@ export default function CandidatesTab({ run }: TabProps) {
   return (
     <div className="stack">
       <Loaded query={useOperation('candidateList', { run: run.runId })}>
-        {(contests) => (contests.length > 0 ? contests.map((each) => <Comparison key={each.stepKey} contest={each} />) : nothing)}
+        {(contests) =>
+          contests.length > 0 ? contests.map((each) => <Comparison key={each.stepKey} contest={each} />) : nothing
+        }
       </Loaded>
     </div>
   );
@@ -40,7 +42,10 @@ function Comparison({ contest }: { contest: Contest }) {
   return (
     <Card title={label} actions={<Outcome word={status} />}>
       {selection && (
-        <Notice tone={selection.winner ? 'good' : 'warn'} title={selection.winner ? `Selected: ${selection.winner}` : 'None was selected'}>
+        <Notice
+          tone={selection.winner ? 'good' : 'warn'}
+          title={selection.winner ? `Selected: ${selection.winner}` : 'None was selected'}
+        >
           {selection.reason}
         </Notice>
       )}
@@ -59,7 +64,12 @@ function Candidate({ contest, candidate }: Props) {
   const isWinner = contest.selection?.winner === name;
   const meanOf = (criterion: string) =>
     votes.length > 0 ? votes.reduce((sum, { scores }) => sum + (scores[criterion] ?? 0), 0) / votes.length : null;
-  const voices = votes.map((vote) => ({ by: vote.judge, step: vote.step, vote: formatScore(vote.total), reason: vote.rationale }));
+  const voices = votes.map((vote) => ({
+    by: vote.judge,
+    step: vote.step,
+    vote: formatScore(vote.total),
+    reason: vote.rationale,
+  }));
   return (
     <article className={isWinner ? 'candidate winner' : 'candidate'} aria-label={name}>
       <header className="row">
@@ -89,7 +99,9 @@ function Candidate({ contest, candidate }: Props) {
             <Votes votes={voices} missing={[]} />
           </details>
         )}
-        {contest.status === 'waiting' && disqualified === undefined && <Select contest={contest} candidate={candidate} />}
+        {contest.status === 'waiting' && disqualified === undefined && (
+          <Select contest={contest} candidate={candidate} />
+        )}
       </div>
       <div className="result">
         {value !== null && <Value value={value} />}
@@ -104,7 +116,11 @@ function Change({ contest, candidate }: Props) {
     <Loaded query={useOperation('diff', { run: contest.runId })}>
       {(changes) => {
         const patch = changes.find(({ commit }) => commit === candidate.change!.commit)?.diff;
-        return patch ? <Diff patch={patch} /> : <p className="muted">It changed {plural(candidate.change!.files.length, 'file')}.</p>;
+        return patch ? (
+          <Diff patch={patch} />
+        ) : (
+          <p className="muted">It changed {plural(candidate.change!.files.length, 'file')}.</p>
+        );
       }}
     </Loaded>
   );
@@ -119,7 +135,11 @@ function Select({ contest: { runId, waitKey }, candidate: { name } }: Props) {
       <Button onClick={() => setOpen(true)}>Select {name}</Button>
       {isOpen && (
         <Dialog title={`Select ${name}`} onClose={() => setOpen(false)}>
-          <Form onSubmit={(fields) => select.mutate({ run: runId, step: waitKey, candidate: name, reason: String(fields.get('reason')) })}>
+          <Form
+            onSubmit={(fields) =>
+              select.mutate({ run: runId, step: waitKey, candidate: name, reason: String(fields.get('reason')) })
+            }
+          >
             <Field label="Why this one?" hint="It is kept in the audit trail.">
               <textarea name="reason" required />
             </Field>

@@ -23,7 +23,11 @@ const COSTS: Column<Report['costs'][number]>[] = [
   { header: 'Steps', numeric: true, cell: ({ calls }) => formatCount(calls) },
   { header: 'Input tokens', numeric: true, optional: true, cell: ({ usage }) => formatTokens(usage.inputTokens) },
   { header: 'Output tokens', numeric: true, optional: true, cell: ({ usage }) => formatTokens(usage.outputTokens) },
-  { header: 'Cost', numeric: true, cell: ({ usage }) => (usage.costUsd === null ? 'unknown' : formatCost(usage.costUsd)) },
+  {
+    header: 'Cost',
+    numeric: true,
+    cell: ({ usage }) => (usage.costUsd === null ? 'unknown' : formatCost(usage.costUsd)),
+  },
 ];
 
 export default function ReportTab({ run }: TabProps) {
@@ -82,7 +86,9 @@ function Answer({ report: { runId, answer, status, simulated, failures } }: { re
       look="quiet"
       icon={Download}
       title={`Download the report as ${label}`}
-      onClick={() => render.mutate({ run: runId, format }, { onSuccess: ({ text }) => save(`${runId}.${extension}`, text!) })}
+      onClick={() =>
+        render.mutate({ run: runId, format }, { onSuccess: ({ text }) => save(`${runId}.${extension}`, text!) })
+      }
     >
       {label}
     </Button>
@@ -92,12 +98,19 @@ function Answer({ report: { runId, answer, status, simulated, failures } }: { re
     <Card title="Answer" actions={downloads}>
       <ErrorNotice error={render.error} />
       {simulated && <Notice tone="warn">Simulated: the answers came from the mock agent, not from a model.</Notice>}
-      {status === 'partial' && <Notice tone="warn">This is partial: {plural(failures.length, 'part')} of the work failed.</Notice>}
+      {status === 'partial' && (
+        <Notice tone="warn">This is partial: {plural(failures.length, 'part')} of the work failed.</Notice>
+      )}
       {answer.text !== null && <Markdown text={answer.text} />}
       {answer.data !== null && <Value value={answer.data} />}
-      {answer.text === null && answer.data === null && hasEnded && <p className="muted">The workflow returned no text.</p>}
+      {answer.text === null && answer.data === null && hasEnded && (
+        <p className="muted">The workflow returned no text.</p>
+      )}
       {!hasEnded && (
-        <Empty icon={FileText} title={status === 'failed' || status === 'cancelled' ? 'The run has no answer' : 'No answer yet'}>
+        <Empty
+          icon={FileText}
+          title={status === 'failed' || status === 'cancelled' ? 'The run has no answer' : 'No answer yet'}
+        >
           Whatever it has found and decided so far is below.
         </Empty>
       )}

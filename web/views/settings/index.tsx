@@ -13,7 +13,11 @@ const SECTIONS = [
 export default function Settings() {
   const { section } = useParams<{ section?: string }>();
   const current = SECTIONS.find(({ path }) => path === section) ?? SECTIONS[0]!;
-  const tabs = SECTIONS.map(({ path, label }) => ({ href: `/settings/${path}`, label, isCurrent: path === current.path }));
+  const tabs = SECTIONS.map(({ path, label }) => ({
+    href: `/settings/${path}`,
+    label,
+    isCurrent: path === current.path,
+  }));
   return (
     <Page title="Settings">
       <Tabs label="Settings" tabs={tabs} />

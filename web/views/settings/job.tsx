@@ -17,11 +17,16 @@ const FIRINGS: Column<FiringView>[] = [
   { header: 'Outcome', cell: ({ status, outcome }) => <StatusBadge status={status ?? outcome} /> },
   {
     header: 'Run',
-    cell: ({ runId, status, note, error }) => (status ? <Link href={address`/runs/${runId!}`}>{runId}</Link> : (error?.message ?? note)),
+    cell: ({ runId, status, note, error }) =>
+      status ? <Link href={address`/runs/${runId!}`}>{runId}</Link> : (error?.message ?? note),
   },
 ];
 
-export function JobName({ job: { id, workflow, prompt, options } }: { job: Pick<RoutineView, 'id' | 'workflow' | 'prompt' | 'options'> }) {
+export function JobName({
+  job: { id, workflow, prompt, options },
+}: {
+  job: Pick<RoutineView, 'id' | 'workflow' | 'prompt' | 'options'>;
+}) {
   return (
     <div className="job">
       <div className="row">
@@ -37,7 +42,13 @@ export function JobName({ job: { id, workflow, prompt, options } }: { job: Pick<
 export function Firings({ query }: { query: { data: FiringView[] | undefined; error: Error | null } }) {
   return (
     <Loaded query={query}>
-      {(firings) => (firings.length > 0 ? <Table label="History" columns={FIRINGS} rows={firings} /> : <Empty title="Nothing has come of it yet" />)}
+      {(firings) =>
+        firings.length > 0 ? (
+          <Table label="History" columns={FIRINGS} rows={firings} />
+        ) : (
+          <Empty title="Nothing has come of it yet" />
+        )
+      }
     </Loaded>
   );
 }
@@ -63,7 +74,12 @@ export function JobFields() {
         </Field>
       </div>
       <Field label="Input, as JSON">
-        <textarea name="input" className="mono" placeholder="{}" onChange={({ target }) => target.setCustomValidity(problemOf(target.value))} />
+        <textarea
+          name="input"
+          className="mono"
+          placeholder="{}"
+          onChange={({ target }) => target.setCustomValidity(problemOf(target.value))}
+        />
       </Field>
       <Field label="Most that a run may cost, in dollars">
         <input name="maxCost" type="number" min={0} step="any" placeholder="The project’s cap" />

@@ -22,8 +22,14 @@ export function Routines() {
       numeric: true,
       cell: ({ id }) => (
         <div className="row-buttons">
-          <Opener icon={History} title={`History of ${id}`}>{() => <Deliveries id={id} />}</Opener>
-          {canRun && <Opener icon={Trash2} title={`Delete ${id}`}>{(close) => <Delete id={id} close={close} />}</Opener>}
+          <Opener icon={History} title={`History of ${id}`}>
+            {() => <Deliveries id={id} />}
+          </Opener>
+          {canRun && (
+            <Opener icon={Trash2} title={`Delete ${id}`}>
+              {(close) => <Delete id={id} close={close} />}
+            </Opener>
+          )}
         </div>
       ),
     },
@@ -34,8 +40,16 @@ export function Routines() {
     </Empty>
   );
   return (
-    <Card title="Runs on events" flush actions={canRun && <Opener title="New routine">{(close) => <Create close={close} />}</Opener>}>
-      <Loaded query={query}>{(rows) => (rows.length > 0 ? <Table label="Routines" columns={columns} rows={rows} keyOf={({ id }) => id} /> : nothing)}</Loaded>
+    <Card
+      title="Runs on events"
+      flush
+      actions={canRun && <Opener title="New routine">{(close) => <Create close={close} />}</Opener>}
+    >
+      <Loaded query={query}>
+        {(rows) =>
+          rows.length > 0 ? <Table label="Routines" columns={columns} rows={rows} keyOf={({ id }) => id} /> : nothing
+        }
+      </Loaded>
     </Card>
   );
 }

@@ -38,16 +38,31 @@ export function Schedules() {
     { header: 'Schedule', cell: (schedule) => <JobName job={schedule} /> },
     { header: 'When', cell: ({ when }) => when },
     { header: 'Next', cell: ({ nextAt, status }) => (nextAt ? <Time at={nextAt} /> : <Badge>{status}</Badge>) },
-    { header: 'Runs', numeric: true, optional: true, cell: ({ runs, maxRuns }) => formatCount(runs) + (maxRuns ? ` of ${maxRuns}` : '') },
+    {
+      header: 'Runs',
+      numeric: true,
+      optional: true,
+      cell: ({ runs, maxRuns }) => formatCount(runs) + (maxRuns ? ` of ${maxRuns}` : ''),
+    },
     {
       header: 'Actions',
       numeric: true,
       cell: (schedule) => (
         <div className="row-buttons">
           {canRun && toggle(schedule)}
-          {canRun && <Opener icon={Zap} title={`Run ${schedule.id} now`}>{(close) => <RunNow id={schedule.id} close={close} />}</Opener>}
-          <Opener icon={History} title={`History of ${schedule.id}`}>{() => <Ticks id={schedule.id} />}</Opener>
-          {canRun && <Opener icon={Trash2} title={`Delete ${schedule.id}`}>{(close) => <Delete id={schedule.id} close={close} />}</Opener>}
+          {canRun && (
+            <Opener icon={Zap} title={`Run ${schedule.id} now`}>
+              {(close) => <RunNow id={schedule.id} close={close} />}
+            </Opener>
+          )}
+          <Opener icon={History} title={`History of ${schedule.id}`}>
+            {() => <Ticks id={schedule.id} />}
+          </Opener>
+          {canRun && (
+            <Opener icon={Trash2} title={`Delete ${schedule.id}`}>
+              {(close) => <Delete id={schedule.id} close={close} />}
+            </Opener>
+          )}
         </div>
       ),
     },
@@ -60,8 +75,16 @@ export function Schedules() {
   return (
     <>
       <ErrorNotice error={toggles.active.error ?? toggles.paused.error} />
-      <Card title="Runs at set times" flush actions={canRun && <Opener title="New schedule">{(close) => <Create close={close} />}</Opener>}>
-        <Loaded query={query}>{(rows) => (rows.length > 0 ? <Table label="Schedules" columns={columns} rows={rows} keyOf={({ id }) => id} /> : nothing)}</Loaded>
+      <Card
+        title="Runs at set times"
+        flush
+        actions={canRun && <Opener title="New schedule">{(close) => <Create close={close} />}</Opener>}
+      >
+        <Loaded query={query}>
+          {(rows) =>
+            rows.length > 0 ? <Table label="Schedules" columns={columns} rows={rows} keyOf={({ id }) => id} /> : nothing
+          }
+        </Loaded>
       </Card>
     </>
   );
@@ -73,7 +96,12 @@ function Create({ close }: { close(): void }) {
   const submit = (fields: FormData) => {
     const text = textOf(fields, 'when')!;
     // The times are those of the person at this page, wherever the server is.
-    const when = timing === 'at' ? { at: new Date(text).toISOString() } : timing === 'cron' ? { cron: text, timezone: timeZone } : { every: text };
+    const when =
+      timing === 'at'
+        ? { at: new Date(text).toISOString() }
+        : timing === 'cron'
+          ? { cron: text, timezone: timeZone }
+          : { every: text };
     create.mutate({ ...jobOf(fields), ...when }, { onSuccess: close });
   };
   return (
@@ -105,7 +133,9 @@ function RunNow({ id, close }: { id: string; close(): void }) {
   const start = useAction('scheduleRunNow');
   const [, navigate] = useLocation();
   return (
-    <Form onSubmit={() => start.mutate({ schedule: id }, { onSuccess: ({ runId }) => navigate(address`/runs/${runId!}`) })}>
+    <Form
+      onSubmit={() => start.mutate({ schedule: id }, { onSuccess: ({ runId }) => navigate(address`/runs/${runId!}`) })}
+    >
       <p>This starts one more run. The schedule’s own times stay as they are.</p>
       <ErrorNotice error={start.error} />
       <div className="row dialog-buttons">

@@ -38,7 +38,9 @@ const COLUMNS: Column<TokenRecord>[] = [
     numeric: true,
     cell: ({ name }) => (
       <div className="row-buttons">
-        <Opener icon={Trash2} title={`Revoke ${name}`}>{(close) => <Revoke name={name} close={close} />}</Opener>
+        <Opener icon={Trash2} title={`Revoke ${name}`}>
+          {(close) => <Revoke name={name} close={close} />}
+        </Opener>
       </div>
     ),
   },
@@ -53,7 +55,11 @@ export function Tokens() {
       </Empty>
     </Card>
   );
-  return <Loaded query={useSession()}>{({ caller: { rights } }) => (rights.includes('admin') ? <List rights={rights} /> : refusal)}</Loaded>;
+  return (
+    <Loaded query={useSession()}>
+      {({ caller: { rights } }) => (rights.includes('admin') ? <List rights={rights} /> : refusal)}
+    </Loaded>
+  );
 }
 
 function List({ rights }: { rights: readonly Right[] }) {
@@ -63,9 +69,15 @@ function List({ rights }: { rights: readonly Right[] }) {
     </Empty>
   );
   return (
-    <Card title="Access to this server" flush actions={<Opener title="New token">{(close) => <Create rights={rights} close={close} />}</Opener>}>
+    <Card
+      title="Access to this server"
+      flush
+      actions={<Opener title="New token">{(close) => <Create rights={rights} close={close} />}</Opener>}
+    >
       <Loaded query={useOperation('tokenList', {})}>
-        {(rows) => (rows.length > 0 ? <Table label="Tokens" columns={COLUMNS} rows={rows} keyOf={({ name }) => name} /> : nothing)}
+        {(rows) =>
+          rows.length > 0 ? <Table label="Tokens" columns={COLUMNS} rows={rows} keyOf={({ name }) => name} /> : nothing
+        }
       </Loaded>
     </Card>
   );
@@ -81,12 +93,23 @@ function Create({ rights, close }: { rights: readonly Right[]; close(): void }) 
     );
   }
   return (
-    <Form onSubmit={(fields) => create.mutate({ name: textOf(fields, 'name') ?? '', can: fields.getAll('can').map(String) })}>
+    <Form
+      onSubmit={(fields) =>
+        create.mutate({ name: textOf(fields, 'name') ?? '', can: fields.getAll('can').map(String) })
+      }
+    >
       <Field label="Name" hint="Its decisions are recorded under this name.">
         <input name="name" required maxLength={100} />
       </Field>
       {rights.map((right) => (
-        <Checkbox key={right} name="can" value={right} label={right} hint={RIGHTS[right]} defaultChecked={right === 'read'} />
+        <Checkbox
+          key={right}
+          name="can"
+          value={right}
+          label={right}
+          hint={RIGHTS[right]}
+          defaultChecked={right === 'read'}
+        />
       ))}
       <ErrorNotice error={create.error} />
       <Button type="submit" look="primary" isBusy={create.isPending}>
