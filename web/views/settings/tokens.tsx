@@ -11,10 +11,11 @@ import { Time } from '../../components/time.tsx';
 import { Confirm, Opener, ShownOnce, textOf } from './parts.tsx';
 
 const RIGHTS: Record<Right, string> = {
-  read: 'See runs, prompts, results and logs. It comes with approve, run and admin.',
+  read: 'See runs, prompts, results and logs. It comes with every right but report.',
   approve: 'Settle gates, questions and budgets.',
   run: 'Start, resume and cancel runs, and change schedules and the board.',
   report: 'Send summaries of runs to Insights.',
+  manage: 'Install, update and publish workflow packages.',
   admin: 'Make and revoke tokens.',
 };
 
