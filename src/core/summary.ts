@@ -73,3 +73,8 @@ function groupsOf(history: History): Group[] {
   }
   return [...groups.values()];
 }
+
+/** Whether the workflow came to its end, and so has an output. */
+export function hasReturned(status: RunStatus): boolean {
+  return status === 'succeeded' || status === 'partial';
+}

@@ -1,10 +1,11 @@
+import { valueAtDots } from '../core/dotted-path.ts';
 import { CairnError, toErrorData } from '../core/errors.ts';
 import { plainJson } from '../core/json.ts';
 import { canonical } from '../core/key.ts';
 import { closedObject } from '../core/schema/closed.ts';
 import type { JsonSchema } from '../core/schema/types.ts';
 import { validate } from '../core/schema/validate.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, textOrJson } from '../core/text.ts';
 import type { Workflow } from '../core/workflow.ts';
 import { parseDocument } from '../formats/graph/document.ts';
 import { call } from '../steps/call.ts';
@@ -107,14 +108,10 @@ function flawOf({ path: _path, ...tests }: Check): string | undefined {
 
 async function problemWith(
   output: unknown,
-  { path, equals, contains, matches, schema, run }: Check,
+  { path = '', equals, contains, matches, schema, run }: Check,
 ): Promise<string | null> {
-  const value =
-    path
-      ?.split('.')
-      .reduce((part, name) => (Object.hasOwn(Object(part), name) ? Object(part)[name] : undefined), output) ??
-    (path ? undefined : output);
-  const shown = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  const value = valueAtDots(output, path);
+  const shown = value === undefined ? '' : textOrJson(value);
   if (run !== undefined) {
     const { exitCode, stdout, stderr } = await execArguments(['sh', '-c', run], {
       label: `check: ${run}`,

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { StepInfo } from '../core/events.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { History } from '../core/history.ts';
 import type { Project } from '../core/project.ts';
 import type { LoadedWorkflow } from '../core/workflow.ts';
@@ -41,13 +42,8 @@ export async function replay(snapshot: Snapshot, loaded: LoadedWorkflow, project
   const stateDir = mkdtempSync(join(tmpdir(), 'cairn-eval-'));
   const journal = await Journal.open(stateDir);
   try {
-    return await replayOn(
-      journal,
-      await journal.database.transaction(() => seed(journal, snapshot, project)),
-      snapshot,
-      loaded,
-      { ...project, stateDir },
-    );
+    const run = await journal.database.transaction(() => seed(journal, snapshot, project));
+    return await replayOn(journal, run, snapshot, loaded, { ...project, stateDir });
   } finally {
     journal.close();
     rmSync(stateDir, { recursive: true, force: true });
@@ -137,14 +133,12 @@ function matcher(steps: RecordedStep[], history: History): (info: StepInfo) => R
     `${kind} ${label}`,
     `${kind}:${slot}`,
   ];
-  const candidates = new Map<string, RecordedStep[]>();
-  for (const step of steps.toReversed()) {
-    for (const name of namesOf(step)) (candidates.get(name) ?? candidates.set(name, []).get(name)!).push(step);
-  }
+  const entries = steps.toReversed().flatMap((step) => namesOf(step).map((name) => ({ name, step })));
+  const candidates = groupBy(entries, ({ name }) => name);
   const taken = new Set<RecordedStep>();
   return (info) => {
     for (const name of namesOf(info)) {
-      for (let step; (step = candidates.get(name)?.pop());) {
+      for (let step; (step = candidates.get(name)?.pop()?.step);) {
         if (taken.has(step) || history.step(step.key).seenPass === history.pass) continue;
         taken.add(step);
         return step;

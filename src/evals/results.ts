@@ -59,11 +59,9 @@ export function findSuite(root: string, id: string): Suite {
   const suites = listSuites(root);
   const found = suites.find((suite) => suite.id === id);
   if (found) return found;
+  const ids = suites.map((suite) => suite.id);
   throw new CairnError('UNKNOWN_SUITE', `There is no suite "${id}" in ${join(root, FOLDER)}.`, {
-    hint: `${didYouMean(
-      id,
-      suites.map((suite) => suite.id),
-    )}\`cairn eval snapshot RUN --id SUITE\` makes one from a run.`,
+    hint: `${didYouMean(id, ids)}\`cairn eval snapshot RUN --id SUITE\` makes one from a run.`,
   });
 }
 

@@ -15,11 +15,9 @@ export function matchRedo(run: Run, history: History, patterns: string[]): strin
       [key, info.label, info.phase ?? ''].some((text) => text === pattern || isMatch(flatten(text)));
     const matches = steps.filter(fits);
     if (matches.length > 0) return matches.map(({ key }) => key);
+    const labels = steps.map(({ info }) => info.label);
     throw new CairnError('UNKNOWN_STEP', `No step of run ${run.id} matches "${pattern}".`, {
-      hint: `${didYouMean(
-        pattern,
-        steps.map(({ info }) => info.label),
-      )}\`cairn steps ${run.id}\` lists the labels.`,
+      hint: `${didYouMean(pattern, labels)}\`cairn steps ${run.id}\` lists the labels.`,
     });
   });
   return [...new Set(keys)];

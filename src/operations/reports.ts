@@ -1,10 +1,13 @@
 import { extname, resolve } from 'node:path';
+import { fromJsonText } from '../core/result.ts';
+import { hasReturned } from '../core/summary.ts';
 import type { Observer } from '../engine/pass.ts';
 import type { Audit } from '../reports/audit/audit.ts';
-import type { Graph } from '../reports/graph/model.ts';
+import { POLICIES } from '../reports/audit/entry.ts';
+import { type Graph, VIEWS } from '../reports/graph/model.ts';
 import type { Report } from '../reports/report/report.ts';
-import { findRun, findStep, observe, RUN_FIELD, STEP_FIELD } from './find.ts';
 import type { Store } from './context.ts';
+import { findRun, findStep, observe, RUN_FIELD, STEP_FIELD } from './find.ts';
 import { writeNew } from './new-file.ts';
 import { operation } from './operation.ts';
 
@@ -31,7 +34,7 @@ export const graph = operation({
     run: RUN_FIELD,
     view: {
       type: 'string',
-      enum: ['compact', 'full', 'critical-path', 'failures', 'evidence'],
+      enum: VIEWS,
       description: 'What to show (default: compact, which folds large groups).',
     },
     focus: { type: 'string', description: 'Only this step or group, and what is near it.' },
@@ -83,8 +86,8 @@ export const report = operation({
     const { Ledger, reportOf } = await import('../reports/report/report.ts');
     const ledger = new Ledger();
     const { found, record } = await read(store, run, ledger.note);
-    const hasOutput = record.history.status === 'succeeded' || record.history.status === 'partial';
-    const data = reportOf(record, hasOutput ? JSON.parse(found.journal.lastOutput(found.run) ?? 'null') : null, ledger);
+    const answer = hasReturned(record.history.status) ? fromJsonText(found.journal.lastOutput(found.run)) : null;
+    const data = reportOf(record, answer ?? null, ledger);
     if (!format) return data;
     const text = (await REPORT_FORMATS[format]())(data);
     if (output === undefined) return { ...data, text };
@@ -103,20 +106,7 @@ export const audit = operation({
     role: { type: 'string', description: 'Only what was done in this role.' },
     policy: {
       type: 'string',
-      enum: [
-        'answer',
-        'command',
-        'evidence',
-        'artifacts',
-        'review',
-        'panel',
-        'selection',
-        'join',
-        'decision',
-        'landing',
-        'sandbox',
-        'role',
-      ],
+      enum: POLICIES,
       description: 'Only what was settled under this rule.',
     },
     judge: { type: 'string', description: 'Only what this judge, voter or person decided.' },

@@ -68,18 +68,9 @@ export async function bestOf<Value = string>(task: string, options: BestOfOption
   const among = Branch.current('bestOf()').last!.key;
 
   const eligible = candidates.filter(({ disqualified }) => disqualified === undefined);
-  const choice: Choice =
-    eligible.length === 0
-      ? {
-          winner: null,
-          reason: `No candidate ${candidates.length > 0 ? 'passed its check' : 'was made'}.`,
-          by: 'judges',
-          ranking: [],
-          missing: [],
-        }
-      : panel
-        ? await byJudges(eligible, panel)
-        : await byPerson(label, task, eligible);
+  let choice: Choice;
+  if (eligible.length === 0) choice = noChoice(candidates.length > 0 ? 'passed its check' : 'was made');
+  else choice = await (panel ? byJudges(eligible, panel) : byPerson(label, task, eligible));
   const verdict = choice.winner === null ? 'undecided' : 'selected';
   const { among: _among, ...selection } = await record('selection', label, {
     among,
@@ -114,17 +105,18 @@ async function failureOf(check: () => unknown): Promise<string | undefined> {
   try {
     const result = await check();
     const { exitCode = 0 } = Object(result);
-    return result === false
-      ? 'Its check gave false.'
-      : exitCode === 0
-        ? undefined
-        : `Its check exited with code ${exitCode}.`;
+    if (result === false) return 'Its check gave false.';
+    return exitCode === 0 ? undefined : `Its check exited with code ${exitCode}.`;
   } catch (error) {
     // An agent that dies while checking has said nothing against the candidate.
     const { steps } = Branch.current('bestOf()').pass.history;
     if (blamedSteps(error).some((key) => steps.get(key)?.info.kind === 'agent')) throw error;
     return toErrorData(error).message;
   }
+}
+
+function noChoice(lack: string): Choice {
+  return { winner: null, reason: `No candidate ${lack}.`, by: 'judges', ranking: [], missing: [] };
 }
 
 async function byJudges(candidates: Made<unknown>[], panel: ReturnType<typeof panelOf>): Promise<Choice> {

@@ -1,19 +1,17 @@
 import { hasCode } from '../core/errors.ts';
-import { holdsRequest } from '../core/events.ts';
 import type { Citation, Findings } from '../core/findings.ts';
 import type { StepRecord } from '../core/history.ts';
 import { toJsonSchema } from '../core/schema/json-schema.ts';
-import { paragraphs, shellWord } from '../core/text.ts';
+import { paragraphs } from '../core/text.ts';
 import { Branch } from '../engine/branch.ts';
 import { expect } from '../engine/options.ts';
-import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import { askAgent } from '../steps/agent/agent.ts';
 import type { AgentOptions } from '../steps/agent/options.ts';
 import { recordCheck } from '../steps/artifacts/record.ts';
 import { isolated } from '../steps/worktree/index.ts';
-import type { Grounds, RecordedCommand } from './citations.ts';
 import { checkClaims, type Claims, type EvidenceRule, markClaims } from './claims.ts';
+import { groundsOf } from './grounds.ts';
 import { expectText } from './options.ts';
 import { claimsInFence, FENCE_GUIDE } from './result-fence.ts';
 import { EVIDENCE_GUIDE, FINDINGS_SCHEMA, SEVERITY_GUIDE } from './schemas.ts';
@@ -112,36 +110,4 @@ async function askChecked(
 
 function demandOf(rule: EvidenceRule): string | false {
   return rule && `Your answer must bring evidence${rule === 'checked' ? ', and a URL does not count' : ''}.`;
-}
-
-function groundsOf({ pass, effect }: Task): Grounds {
-  return {
-    dir: effect.files!.workspace.dir,
-    mask: (text) => pass.secrets.mask(text),
-    commands: () => commandsOf(pass),
-  };
-}
-
-function commandsOf({ history, journal, run }: Pass): RecordedCommand[] {
-  const askedAt = new Map<string, number>();
-  for (const event of journal.events(run, 0)) if (holdsRequest(event)) askedAt.set(event.key, event.seq);
-  const commands = [...history.steps.values()].filter(
-    ({ info, seenPass, result }) => info.kind === 'exec' && seenPass === history.pass && result,
-  );
-  return commands.map(({ key, info, result }) => {
-    const argv: string[] = JSON.parse(journal.value(askedAt.get(key)!) ?? '{}').argv ?? [];
-    const script = /^-c$|^-Command$/.test(argv.at(-2) ?? '') ? argv.slice(-1) : [];
-    return {
-      step: key,
-      names: [info.label, argv.join(' '), argv.map(shellWord).join(' '), ...script],
-      output() {
-        const {
-          stdout = '',
-          stderr = '',
-          exitCode = -1,
-        } = result!.error?.details ?? JSON.parse(journal.value(result!.seq) ?? '{}');
-        return { text: `${stdout}\n${stderr}`, exitCode };
-      },
-    };
-  });
 }

@@ -14,20 +14,23 @@ type Source = Pick<Findings, 'findings'> | readonly Finding[] | Finding | null |
  * file under the same title. That one has the worse severity and the evidence of both. A `null` is left out.
  */
 export function mergeFindings(sources: readonly Source[]): Finding[] {
-  const merged: Finding[] = [];
+  /** Each merged finding, with those that it was made of. */
+  const parts = new Map<Finding, Finding[]>();
   const byPlace = new Map<string, Finding[]>();
   const ids = new Map<string, number>();
   for (const finding of sources.flatMap(findingsIn)) {
     const neighbours = placesOf(finding, NEAR_LINES).flatMap((place) => byPlace.get(place) ?? []);
     let kept = neighbours.find((other) => isAlike(other.title, finding.title));
     if (kept) absorb(kept, finding);
-    else merged.push((kept = { ...finding, id: unique(finding.id, ids) }));
+    else kept = { ...finding, id: unique(finding.id, ids) };
+    if (parts.has(kept)) parts.get(kept)!.push(finding);
+    else parts.set(kept, [finding]);
     for (const place of placesOf(finding, 0)) {
       const there = byPlace.get(place) ?? [];
       if (!there.includes(kept)) byPlace.set(place, [...there, kept]);
     }
   }
-  return merged;
+  return Array.from(parts, ([kept, alike]) => (alike.length === 1 ? kept : { ...kept, ...groundsOf(alike) }));
 }
 
 /** The worst first and non-issues last. Within a severity: the confirmed, the better evidenced, the more often found. */
@@ -81,10 +84,15 @@ function absorb(kept: Finding, other: Finding): void {
   if (other.classification !== kept.classification && kept.classification !== undefined)
     kept.classification = 'unknown';
   if (other.verdict !== kept.verdict && kept.verdict !== undefined) kept.verdict = 'undecided';
-  const cited = ({ path, line, quote, command, url }: Evidence) => [path, line, quote, command, url];
-  kept.evidence = distinct([...kept.evidence, ...other.evidence], cited);
-  kept.claimedBy = distinct([...kept.claimedBy, ...other.claimedBy], (claim) => claim);
+
   if (kept.detail === undefined && other.detail !== undefined) kept.detail = other.detail;
+}
+
+function groundsOf(alike: Finding[]): Pick<Finding, 'evidence' | 'claimedBy'> {
+  const cited = ({ path, line, quote, command, url }: Evidence) => [path, line, quote, command, url];
+  const evidence = alike.flatMap((finding) => finding.evidence);
+  const claims = alike.flatMap((finding) => finding.claimedBy);
+  return { evidence: distinct(evidence, cited), claimedBy: distinct(claims, (claim) => claim) };
 }
 
 function distinct<T>(items: T[], identify: (item: T) => unknown): T[] {

@@ -64,5 +64,9 @@ export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage): stri
   const tokens = inputTokens + outputTokens;
   const count =
     tokens < 1000 ? tokens : tokens < 1e6 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(1)}M`;
-  return `${count} tokens, ${costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`}`;
+  return `${count} tokens, ${costUsd === null ? 'cost unknown' : formatCost(costUsd)}`;
+}
+
+export function formatCost(usd: number): string {
+  return `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 }

@@ -1,4 +1,5 @@
 import type { History, StepRecord } from '../core/history.ts';
+import { hasReturned } from '../core/summary.ts';
 
 export const STEP_STATUSES = [
   'succeeded',
@@ -21,7 +22,7 @@ export function viewStep(step: StepRecord, history: History) {
     kind: info.kind,
     status: statusOf(step, history),
     attempts: step.attempts,
-    reused: result !== undefined && (result.pass < step.seenPass || result.reusedFrom !== undefined),
+    reused: isReused(step),
     reusedFrom: result?.reusedFrom ?? null,
     simulated: info.simulated === true,
     phase: info.phase ?? null,
@@ -41,7 +42,7 @@ export function viewStep(step: StepRecord, history: History) {
 
 /** The steps of the workflow as it now is. A pass that stopped early says nothing against those it did not reach. */
 export function currentSteps(history: History): StepRecord[] {
-  const reachedTheEnd = history.status === 'succeeded' || history.status === 'partial';
+  const reachedTheEnd = hasReturned(history.status);
   const isCurrent = (step: StepRecord) =>
     step.seenPass === history.pass ||
     (!reachedTheEnd && !step.voided && !history.successorOf(step) && !step.info.simulated);
@@ -55,4 +56,15 @@ export function statusOf(step: StepRecord, history: History): (typeof STEP_STATU
   if (history.status === 'running') return step.running ? 'running' : 'queued';
   if (history.status === 'waiting') return 'queued';
   return history.status === 'interrupted' ? 'interrupted' : 'cancelled';
+}
+
+/** Its result comes from an earlier pass, or from another run. */
+export function isReused({ result, seenPass }: StepRecord): boolean {
+  return result !== undefined && (result.pass < seenPass || result.reusedFrom !== undefined);
+}
+
+/** The steps whose results its branch had last received. */
+export function predecessorsOf({ info }: StepRecord, { steps }: History): StepRecord[] {
+  const joins = typeof info.joins === 'string' ? steps.get(info.joins)?.info.joins : info.joins;
+  return [info.follows, joins].flat().flatMap((key) => steps.get(key!) ?? []);
 }

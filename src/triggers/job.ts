@@ -1,6 +1,6 @@
+import { valueAtDots } from '../core/dotted-path.ts';
 import { CairnError } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
-import { own } from '../core/schema/values.ts';
 import { paragraphs } from '../core/text.ts';
 import { DATA_RULE, fence } from '../patterns/fence.ts';
 import type { Secrets } from '../process/secrets.ts';
@@ -34,11 +34,7 @@ export function inputOf({ prompt, input, fromEvent = {} }: Job, payload: string 
   const paths = Object.entries(fromEvent);
   if (payload === undefined || paths.length === 0) return input;
   const event: unknown = JSON.parse(payload);
-  return { ...(input as object), ...Object.fromEntries(paths.map(([name, path]) => [name, valueAt(event, path)])) };
-}
-
-export function valueAt(value: unknown, path: string): unknown {
-  return path === '' ? value : path.split('.').reduce(own, value);
+  return { ...(input as object), ...Object.fromEntries(paths.map(([name, path]) => [name, valueAtDots(event, path)])) };
 }
 
 export function withSecretsMasked(job: Job, secrets: Secrets): Job {

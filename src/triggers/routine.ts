@@ -1,9 +1,10 @@
+import { valueAtDots } from '../core/dotted-path.ts';
 import { CairnError } from '../core/errors.ts';
 import { digest } from '../core/key.ts';
 import { textOrJson } from '../core/text.ts';
 import type { Owner } from '../journal/owner.ts';
 import type { Firing, Trigger, TriggerTable } from '../journal/triggers.ts';
-import { type Job, valueAt } from './job.ts';
+import type { Job } from './job.ts';
 
 const MAX_RUNS_A_MINUTE = 60;
 
@@ -28,10 +29,12 @@ export interface Delivery {
 /** Why a routine does not take a delivery, if it does not. */
 export function mismatch({ kind, events, match }: RoutineData, { event, payload }: Delivery): string | undefined {
   if (kind === 'github' && event === 'ping') return 'It is the ping with which GitHub tests a webhook.';
-  const names = event === undefined ? [] : [event, `${event}.${textOrJson(valueAt(payload, 'action'))}`];
+  const names = event === undefined ? [] : [event, `${event}.${textOrJson(valueAtDots(payload, 'action'))}`];
   if (events.length > 0 && !names.some((name) => events.includes(name)))
     return `The event is not ${events.join(' or ')}.`;
-  const unmet = Object.entries(match).find(([path, values]) => !values.includes(textOrJson(valueAt(payload, path))));
+  const unmet = Object.entries(match).find(
+    ([path, values]) => !values.includes(textOrJson(valueAtDots(payload, path))),
+  );
   return unmet && `${unmet[0]} is not ${unmet[1].join(' or ')}.`;
 }
 

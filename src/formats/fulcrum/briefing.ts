@@ -9,14 +9,14 @@ const ADAPTERS = new Map([
 ]);
 
 /** A prompt of these paragraphs, and of what the run knows so far. */
-export function briefing({ definition, dependencies }: Job, ...parts: (string | undefined)[]): string {
-  const { name, description, steps } = definition;
+export function briefing({ definition, dependencies, hasLoop }: Job, ...parts: (string | undefined)[]): string {
+  const { name, description } = definition;
   return paragraphs(
     ...parts,
     literal(`This is a step of the workflow "${name}"${description ? `: ${description}` : '.'}`) +
       expression('size(inputs) == 0 ? "" : "\\nIts input: " + json(inputs)'),
     dependencies.length > 0 && `The results of the steps before this one:\n${expression('json(earlier)')}`,
-    steps.some((step) => step.step_type === 'loop') &&
+    hasLoop &&
       expression('feedback == "" ? "" : "This is round " + text(round) + ". Your last result:\\n" + text(previous)'),
   );
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { didYouMean } from '../../core/suggest.ts';
 import { map, mcpServer, text } from '../graph/fields.ts';
-import { describeCycle, inDependencyOrder } from '../graph/order.ts';
 import type { Report } from '../graph/problems.ts';
 import { keepFitting } from '../graph/shape.ts';
+import { orderSteps } from '../graph/step-names.ts';
 import { STEP_TYPES } from './types/index.ts';
 
 const milliseconds = z.number().min(0);
@@ -41,8 +41,6 @@ const definitionSchema = z.looseObject({
 export type Definition = z.output<typeof definitionSchema>;
 export type FulcrumStep = Definition['steps'][number];
 
-const MAX_SUGGESTIONS = 100;
-
 /** Checks all but the steps' `config`. If that is sound, gives the steps with each after those that it depends on. */
 export function readDefinition(data: Record<string, unknown>, report: Report): FulcrumStep[] | undefined {
   let faults = 0;
@@ -53,27 +51,11 @@ export function readDefinition(data: Record<string, unknown>, report: Report): F
   const { steps } = keepFitting<Definition>(definitionSchema, data, fault);
   if (!steps) return undefined;
 
-  const byId = new Map<string, FulcrumStep>();
-  for (const [index, step] of steps.entries()) {
-    const { step_id: id, step_type: type } = step;
-    if (byId.has(id)) fault(['steps', index, 'step_id'], `There is a step "${id}" already.`);
-    else byId.set(id, step);
+  for (const [index, { step_type: type }] of steps.entries()) {
     if (Object.hasOwn(STEP_TYPES, type)) continue;
     const suggestion = didYouMean(type, Object.keys(STEP_TYPES));
     fault(['steps', index, 'step_type'], `There is no step type "${type}". ${suggestion}`.trim());
   }
-  for (const [index, { depends_on: ids = [] }] of steps.entries()) {
-    for (const [at, id] of ids.entries()) {
-      if (byId.has(id)) continue;
-      const suggestion = faults < MAX_SUGGESTIONS ? didYouMean(id, [...byId.keys()]) : '';
-      fault(['steps', index, 'depends_on', at], `There is no step "${id}". ${suggestion}`.trim());
-    }
-  }
-  const order = inDependencyOrder(
-    steps,
-    ({ depends_on: ids = [] }) => ids.flatMap((id) => byId.get(id) ?? []),
-    (circle) =>
-      fault(['steps', steps.indexOf(circle[0]!), 'depends_on'], describeCycle(circle.map((step) => step.step_id))),
-  );
+  const order = orderSteps(steps, { name: 'step_id', needs: 'depends_on' }, fault);
   return faults === 0 ? order : undefined;
 }

@@ -1,5 +1,5 @@
 import { isRecord } from '../../core/json.ts';
-import { didYouMean } from '../../core/suggest.ts';
+import { noSuchStepAmong } from '../graph/step-names.ts';
 import { expression, literal, outputOf } from '../graph/templates.ts';
 
 const PLACEHOLDER = /(\$\{[^{}]+\})/;
@@ -9,9 +9,11 @@ export class Placeholders {
   /** Those that were named as `inputs.NAME`. */
   readonly inputs = new Set<string>();
   readonly #ids: Set<string>;
+  readonly #noSuchStep: (id: string) => string;
 
   constructor(ids: string[]) {
     this.#ids = new Set(ids);
+    this.#noSuchStep = noSuchStepAmong(this.#ids);
   }
 
   /** The template for a value. A `${...}` that names no step or input stays as it is, and `onUnknown` hears of it. */
@@ -47,7 +49,6 @@ export class Placeholders {
   }
 
   explain(path: string): string {
-    const [id = ''] = path.split('.');
-    return `There is no step "${id}". ${didYouMean(id, [...this.#ids])}`.trim();
+    return this.#noSuchStep(path.split('.')[0]!);
   }
 }

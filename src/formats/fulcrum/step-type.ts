@@ -34,6 +34,8 @@ export interface Job {
   materialType: string | undefined;
   attempts: { timeout?: string; retries?: number; backOff?: BackOff };
   definition: Definition;
+  /** Some step of the definition is a loop, so this one may run again. */
+  hasLoop: boolean;
   context: TranslationContext;
   placeholders: Placeholders;
   /** Paths start at its `config`. */

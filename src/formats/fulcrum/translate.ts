@@ -29,6 +29,7 @@ export function translateFulcrum(data: Record<string, unknown>, context: Transla
   const ids = definition.steps.map((step) => step.step_id);
   const indexes = new Map(definition.steps.map((step, index) => [step, index]));
   const placeholders = new Placeholders(ids);
+  const hasLoop = order.some((step) => step.step_type === 'loop');
   const translated = new Map<string, Translated>();
   const extraNeeds = new Map<string, string[]>();
   const precede = (id: string, part: string) => extraNeeds.set(id, [...(extraNeeds.get(id) ?? []), part]);
@@ -45,6 +46,7 @@ export function translateFulcrum(data: Record<string, unknown>, context: Transla
       materialType: sources.length === 1 ? z.string().safeParse(sources[0]!.config?.artifact_type).data : undefined,
       attempts: attemptsOf(step),
       definition,
+      hasLoop,
       context,
       placeholders,
       report,

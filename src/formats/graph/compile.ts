@@ -1,10 +1,11 @@
 import { dirname, resolve } from 'node:path';
 import { isRecord } from '../../core/json.ts';
+import type { Path } from '../../core/schema/values.ts';
 import type { PlannedCall } from '../../core/workflow.ts';
 import { compileInputs } from './inputs.ts';
 import type { Preparation } from './kind.ts';
 import { link } from './link.ts';
-import type { Graph, Path, TranslationContext } from './model.ts';
+import type { Graph, TranslationContext } from './model.ts';
 import type { Node, Plan, PlannedAction } from './plan.ts';
 import { type Locate, placesIn } from './positions.ts';
 import { explain, type Report } from './problems.ts';

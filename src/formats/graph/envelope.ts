@@ -2,7 +2,7 @@ import { CairnError, hasCode } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { JsonSchema } from '../../core/schema/types.ts';
 import { show } from '../../core/schema/values.ts';
-import { asText } from './templates.ts';
+import { asText } from './expressions.ts';
 
 const STATUSES = ['SUCCESS', 'QA_REJECTED', 'FAILED', 'YIELD_EXTERNAL'];
 const ACTIONS = ['PROCEED', 'RETRY_CURRENT', 'ROLLBACK_PREVIOUS', 'RESTART_ALL'] as const;

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { blamedSteps, CairnError, hasCode } from '../../core/errors.ts';
+import { CairnError, hasCode } from '../../core/errors.ts';
 import { show } from '../../core/schema/values.ts';
 import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
@@ -8,15 +8,14 @@ import { drop, runPipeline } from '../../steps/fan-out.ts';
 import { phase } from '../../steps/progress.ts';
 import { gate } from '../../steps/waits.ts';
 import { actionOf } from './envelope.ts';
+import { blameLastStep, isUnblamed, loopLimit, someFailed } from './failures.ts';
 import { isolate } from './isolation.ts';
 import type { StepContext, StepResult } from './kind.ts';
-import { record } from './kinds/record.ts';
 import { Limit } from './limit.ts';
 import type { Node, Plan, PlannedAction } from './plan.ts';
 import { hasExpression, type Template } from './templates.ts';
 
 export const DEFAULT_ROUNDS = 3;
-const REASONS_SHOWN = 5;
 
 /** What `steps.ID` is. */
 export interface Outcome {
@@ -106,7 +105,7 @@ export class Execution {
     const { id, control } = this.#node;
     const limit = control.concurrency === undefined ? undefined : new Limit(control.concurrency);
     const { accepted } = this.#memory;
-    const errors: CairnError[] = [];
+    const errors: unknown[] = [];
     let left = items.length;
     const runItem = async (_: never, item: unknown, index: number) => {
       const work = async () => (accepted[index] ??= await this.#inWorkspace(this.#variables(item, index)));
@@ -117,22 +116,15 @@ export class Execution {
       } catch (error) {
         if (control.continueOnError && !control.onFailure && !this.#isOutdated)
           return drop(error, Branch.current(id), id);
-        errors.push(error as CairnError);
+        errors.push(error);
         return null;
       } finally {
         if (--left > 0 && left < (control.concurrency ?? Infinity)) this.#around.onWorking(-1);
       }
     };
     const outputs = await runPipeline(items, [runItem], { nullSkips: false });
-    const [first] = errors;
-    if (!first) return outputs as (Outcome | null)[];
-    const reasons = errors.slice(0, REASONS_SHOWN).map((error) => error.message);
-    const message = [`${errors.length} of ${items.length} items failed.`, ...reasons].join('\n');
-    throw new CairnError(first.code, message, {
-      hint: first.hint,
-      details: first.details,
-      cause: new AggregateError(errors),
-    });
+    if (errors.length > 0) throw someFailed(`${errors.length} of ${items.length} items failed.`, errors);
+    return outputs as (Outcome | null)[];
   }
 
   // Spreading objects here would cost a large graph a fifth of its time.
@@ -256,26 +248,6 @@ export class Execution {
       this.#around.onWorking(1);
     }
   }
-}
-
-export function loopLimit(error: unknown, bound: string): CairnError {
-  return new CairnError('LOOP_LIMIT', `${bound} ${Object(error).message}`, {
-    hint: 'Mend the cause or raise the limit, and resume the run.',
-    cause: error,
-  });
-}
-
-function isUnblamed(error: unknown): error is CairnError {
-  return hasCode(error, 'QA_REJECTED', 'QA_FAILED', 'UNTIL_UNMET', 'INVALID_OUTPUT') && blamedSteps(error).length === 0;
-}
-
-/** A resume asks that step again. Since it is on record as succeeded, the verdict on its answer gets a record too. */
-async function blameLastStep(error: CairnError, id: string): Promise<void> {
-  error.stepKey = Branch.current(id).last?.key;
-  if (error.code === 'UNTIL_UNMET') return;
-  await record({ label: `${id}:verdict`, identity: ['verdict', error.message] }, () => Promise.reject(error)).catch(
-    () => {},
-  );
 }
 
 function holds(condition: Template, variables: object, field: string): boolean {

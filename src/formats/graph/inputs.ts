@@ -3,7 +3,7 @@ import { checkSchema } from '../../core/schema/check-schema.ts';
 import type { JsonSchema } from '../../core/schema/types.ts';
 import { validateJson } from '../../core/schema/validate-json.ts';
 import type { Graph } from './model.ts';
-import { explain, type Report } from './problems.ts';
+import { type Report, reporting } from './problems.ts';
 
 export interface Inputs {
   /** What the engine holds the input to. */
@@ -17,14 +17,12 @@ export function compileInputs({ inputs = {}, looseInputs }: Partial<Graph>, repo
     const { required, ...rest }: JsonSchema = typeof given === 'string' ? { type: given } : given;
     // A list is JSON Schema's own `required`, of an input that is an object.
     const schema = typeof (required ?? true) === 'boolean' ? rest : { ...rest, required };
-    try {
+    reporting(report, ['inputs', name], () => {
       checkSchema(schema);
       const checked = 'default' in schema && validateJson(schema, schema.default);
       if (checked && 'problems' in checked)
         report(['inputs', name, 'default'], `It does not fit: ${checked.problems[0]}.`);
-    } catch (error) {
-      report(['inputs', name], explain(error));
-    }
+    });
     return { name, schema, isRequired: required !== false && !('default' in schema) };
   });
   const byName = (pick: (schema: JsonSchema) => unknown) =>

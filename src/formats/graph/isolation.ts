@@ -2,8 +2,8 @@ import { excerpt } from '../../core/text.ts';
 import { Branch } from '../../engine/branch.ts';
 import { worktree } from '../../steps/worktree/index.ts';
 import type { Outcome } from './execution.ts';
+import { asText } from './expressions.ts';
 import type { Node } from './plan.ts';
-import { asText } from './templates.ts';
 
 /** Gives a step with `isolation` one worktree for all its tries and their checks, and its outcome the `change`. */
 export async function isolate(node: Node, item: unknown, run: () => Promise<Outcome>): Promise<Outcome> {

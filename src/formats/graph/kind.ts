@@ -1,11 +1,11 @@
 import type { z } from 'zod';
-import type { Pass } from '../../engine/pass.ts';
 import type { Workflow } from '../../core/workflow.ts';
+import type { Pass } from '../../engine/pass.ts';
 import type { Accepted } from './envelope.ts';
+import { asText } from './expressions.ts';
 import type { Control, Graph, LoadContext } from './model.ts';
 import type { Plan } from './plan.ts';
 import type { Report } from './problems.ts';
-import { asText } from './templates.ts';
 
 /** One kind of step. Its first field is the key that gives a step this kind. */
 export interface Kind<Fields extends z.ZodRawShape = z.ZodRawShape, Step = z.output<z.ZodObject<Fields>>> {

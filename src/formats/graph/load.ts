@@ -6,7 +6,7 @@ import type { Pass } from '../../engine/pass.ts';
 import { isSimulated } from '../../steps/simulation.ts';
 import type { SourceFiles } from '../source-files.ts';
 import type { LoadContext } from './model.ts';
-import type { Plan } from './plan.ts';
+import { preflightSteps } from './plan.ts';
 import { formatProblem, invalidWorkflow } from './problems.ts';
 import { type ReadGraph, readGraph } from './read.ts';
 import { Scheduler } from './scheduler.ts';
@@ -48,7 +48,8 @@ export async function toWorkflow(
       const { pass } = branch;
       const warn = (text: string) => pass.history.reason !== 'continue' && pass.notice(text);
       for (const problem of problems.slice(0, MAX_WARNINGS_SHOWN)) warn(formatProblem(problem));
-      preflight(plan, pass);
+      refuseUnset(plan.graph.requiredEnv ?? [], pass);
+      preflightSteps(plan, pass);
       const constants = {
         inputs: plan.inputs.read(input, warn),
         env: { ...pass.project.env },
@@ -80,19 +81,14 @@ export async function toWorkflow(
   return { workflow, calls };
 }
 
-function preflight({ graph, nodes }: Plan, pass: Pass): void {
-  const unset = pass.history.options.mock
-    ? []
-    : (graph.requiredEnv ?? []).filter((name) => !pass.project.env[name]?.trim());
-  if (unset.length > 0) {
-    throw new CairnError(
-      'MISSING_VARIABLE',
-      `The workflow requires ${unset.join(', ')}, and the environment lacks that.`,
-      {
-        hint: `Set it with \`export ${unset[0]}=...\`, and resume the run.`,
-      },
-    );
-  }
-  for (const { action, check, control } of nodes)
-    for (const each of control.if === undefined ? [action, check] : []) each?.kind.preflight?.(each.step, pass);
+function refuseUnset(required: string[], { history, project }: Pass): void {
+  const unset = required.filter((name) => !project.env[name]?.trim());
+  if (unset.length === 0 || history.options.mock) return;
+  throw new CairnError(
+    'MISSING_VARIABLE',
+    `The workflow requires ${unset.join(', ')}, and the environment lacks that.`,
+    {
+      hint: `Set it with \`export ${unset[0]}=...\`, and resume the run.`,
+    },
+  );
 }

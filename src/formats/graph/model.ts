@@ -13,7 +13,6 @@
  */
 import type { z } from 'zod';
 import type { Project } from '../../core/project.ts';
-import type { Path } from '../../core/schema/values.ts';
 import type { SourceFiles } from '../source-files.ts';
 import type { KindName, KINDS } from './kinds/index.ts';
 import type { Report } from './problems.ts';
@@ -41,5 +40,3 @@ export interface LoadContext {
 export interface TranslationContext extends LoadContext {
   report: Report;
 }
-
-export type { Path };

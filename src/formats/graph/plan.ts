@@ -1,7 +1,9 @@
+import type { Path } from '../../core/schema/values.ts';
 import type { PlannedCall } from '../../core/workflow.ts';
+import { Pass } from '../../engine/pass.ts';
 import type { Inputs } from './inputs.ts';
 import type { Kind } from './kind.ts';
-import type { Control, Graph, Path } from './model.ts';
+import type { Control, Graph } from './model.ts';
 import type { Template } from './templates.ts';
 
 /** A graph that has been checked, with its references resolved and its expressions compiled. */
@@ -47,4 +49,13 @@ export interface PlannedAction {
 export interface Reading {
   variables: Set<string>;
   steps: Set<Node>;
+}
+
+/** Throws if a step that runs in any case is bound to fail. */
+export function preflightSteps({ nodes }: Plan, pass: Pass): void {
+  for (const { action, check, control } of nodes) {
+    if (control.if !== undefined) continue;
+    action.kind.preflight?.(action.step, pass);
+    check?.kind.preflight?.(check.step, pass);
+  }
 }

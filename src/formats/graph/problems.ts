@@ -38,6 +38,15 @@ export function explain(error: unknown): string {
   return [error.message, error.hint].filter(Boolean).join(' ');
 }
 
+/** Gives what `check` gives, or else reports the error that it throws. */
+export function reporting<T>(report: Report, path: Path, check: () => T): T | undefined {
+  try {
+    return check();
+  } catch (error) {
+    return void report(path, explain(error));
+  }
+}
+
 export function inFileOrder(problems: Problem[]): Problem[] {
   const sortable = problems.map((problem) => {
     const [, file = '', line, column] = PLACE.exec(problem.place) ?? [];

@@ -9,7 +9,7 @@ import { parseDocument } from './document.ts';
 import type { Graph, LoadContext, TranslationContext } from './model.ts';
 import type { Plan } from './plan.ts';
 import type { Locate } from './positions.ts';
-import { explain, inFileOrder, isError, type Problem, type Report } from './problems.ts';
+import { explain, inFileOrder, isError, type Problem, type Report, reporting } from './problems.ts';
 
 export interface ReadGraph {
   /** `cairn`, or the name of a dialect. */
@@ -67,11 +67,8 @@ export async function checkGraph(
   const plan = compile(graph, { ...context, report }, locate);
   const childFiles = new Map<string, string>();
   for (const [reference, path] of plan.children) {
-    try {
-      childFiles.set(reference, findChild(reference, context));
-    } catch (error) {
-      report(path, explain(error));
-    }
+    const child = reporting(report, path, () => findChild(reference, context));
+    if (child) childFiles.set(reference, child);
   }
   return {
     format,

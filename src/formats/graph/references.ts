@@ -1,9 +1,11 @@
 import { CairnError } from '../../core/errors.ts';
+import type { Path } from '../../core/schema/values.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { compileExpression, type Expression, type Reference } from './expressions.ts';
-import type { Graph, Path } from './model.ts';
+import type { Graph } from './model.ts';
 import type { Node, Reading } from './plan.ts';
 import type { Report } from './problems.ts';
+import { noSuchStepAmong } from './step-names.ts';
 import { compileTemplate, OPENING, type Template } from './templates.ts';
 
 /** Where an expression stands, which decides what it may read. */
@@ -24,7 +26,6 @@ export interface Outer {
 
 const EVERYWHERE = ['inputs', 'steps', 'earlier', 'env', 'workflow'];
 const RESULT_FIELDS = ['output', 'status', 'error'];
-const MAX_SUGGESTIONS = 100;
 const BROKEN: Expression = { references: [], evaluate: () => null };
 
 const ONLY_IN: Record<string, string> = {
@@ -39,13 +40,14 @@ export class References {
   readonly #nodes: Map<string, Node | undefined>;
   readonly #compiled = new Map<string, Expression>();
   readonly #outer: Outer | undefined;
-  #suggestions = 0;
+  readonly #noSuchStep: (id: string) => string;
 
   /** A step that is too broken to have a node is still known by its id. */
   constructor(graph: Partial<Graph>, nodes: Map<string, Node | undefined>, outer?: Outer) {
     this.#outer = outer;
     this.#graph = graph;
     this.#nodes = nodes;
+    this.#noSuchStep = noSuchStepAmong(nodes);
   }
 
   template(value: unknown, path: Path, standpoint: Standpoint): Template {
@@ -67,11 +69,8 @@ export class References {
   }
 
   step(id: string, report: (message: string) => void): Node | undefined {
-    if (this.#nodes.has(id)) return this.#nodes.get(id);
-    // Each suggestion looks at every step.
-    const suggestion = ++this.#suggestions > MAX_SUGGESTIONS ? '' : didYouMean(id, [...this.#nodes.keys()]);
-    report(`There is no step "${id}". ${suggestion}`.trim());
-    return undefined;
+    if (!this.#nodes.has(id)) report(this.#noSuchStep(id));
+    return this.#nodes.get(id);
   }
 
   #follow(reference: Reference, { node, variables, reading }: Standpoint, report: (message: string) => void): void {

@@ -1,13 +1,14 @@
 import { CairnError, toErrorData } from '../../core/errors.ts';
+import type { Path } from '../../core/schema/values.ts';
 import { plural } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import { Branch } from '../../engine/branch.ts';
 import { Heard } from '../../engine/heard.ts';
 import { drop } from '../../steps/fan-out.ts';
-import { Execution, loopLimit, type Memory, type Outcome, type Surroundings } from './execution.ts';
+import { Execution, type Memory, type Outcome, type Surroundings } from './execution.ts';
+import { loopLimit } from './failures.ts';
 import type { StepResult } from './kind.ts';
 import { Limit } from './limit.ts';
-import type { Path } from './model.ts';
 import type { Node, Plan, Reading } from './plan.ts';
 import { routeOf } from './routing.ts';
 

@@ -6,8 +6,6 @@ import { asText, type Expression, STRING_LITERAL } from './expressions.ts';
 /** Gives a value with its expressions filled in. What they give is never read as a template again. */
 export type Template<T = unknown> = (variables: object) => T;
 
-export { asText };
-
 export const OPENING = '${{';
 
 const TOKEN = new RegExp(`${STRING_LITERAL.source}|[{}]`, 'gs');

@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { shellWord } from '../../core/text.ts';
+import { asText } from '../graph/expressions.ts';
 import type { Action, Control } from '../graph/model.ts';
-import { asText, expression, literal } from '../graph/templates.ts';
+import { expression, literal } from '../graph/templates.ts';
 import { adapterOf, type Job, promptOf, requestOf, timeoutOf } from './job.ts';
 
 export interface Adapted {

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { isRecord } from '../../core/json.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { map, text } from '../graph/fields.ts';
-import { describeCycle, inDependencyOrder } from '../graph/order.ts';
 import type { Report } from '../graph/problems.ts';
 import { keepFitting } from '../graph/shape.ts';
+import { orderSteps } from '../graph/step-names.ts';
 
 const strings = z.array(z.string());
 const ignored = z.unknown();
@@ -112,25 +112,9 @@ export function readWfm(
     checkSkill(name, Object(entry), reportAt('skills', name));
 
   const steps: WfmStep[] = Array.isArray(data.steps) ? data.steps.map(Object) : [];
-  const indexes = new Map<unknown, number>();
-  for (const [index, step] of steps.entries()) {
-    checkStep(step, reportAt('steps', index));
-    if (!indexes.has(step.key)) indexes.set(step.key, index);
-    else if (step.key !== undefined) reportAt('steps', index)(['key'], `There is a step "${step.key}" already.`);
-  }
-
-  let unknown = 0;
-  const needsOf = (index: number) =>
-    (Array.isArray(steps[index]!.dependsOn) ? steps[index]!.dependsOn : []).flatMap((key, at) => {
-      if (indexes.has(key)) return indexes.get(key)!;
-      const suggestion = ++unknown > 100 ? '' : didYouMean(String(key), [...indexes.keys()].map(String));
-      reportAt('steps', index)(['dependsOn', at], `There is no step "${key}". ${suggestion}`.trim());
-      return [];
-    });
-  const order = inDependencyOrder([...steps.keys()], needsOf, (circle) =>
-    reportAt('steps', circle[0]!)(['dependsOn'], describeCycle(circle.map((index) => steps[index]!.key))),
-  );
-  return isSound ? { workflow: data as WfmWorkflow, order: order.map((index) => steps[index]!) } : undefined;
+  for (const [index, step] of steps.entries()) checkStep(step, reportAt('steps', index));
+  const order = orderSteps(steps, { name: 'key', needs: 'dependsOn' }, reportAt());
+  return isSound ? { workflow: data as WfmWorkflow, order } : undefined;
 }
 
 function checkStep(step: WfmStep, report: Report): void {

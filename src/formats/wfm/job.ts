@@ -1,6 +1,7 @@
 import { paragraphs } from '../../core/text.ts';
+import { asText } from '../graph/expressions.ts';
 import type { LoadContext } from '../graph/model.ts';
-import { asText, expression, literal, outputOf } from '../graph/templates.ts';
+import { expression, literal, outputOf } from '../graph/templates.ts';
 import type { WfmStep, WfmTask, WfmWorkflow } from './document.ts';
 import { DEFAULT_VALIDATION } from './gates.ts';
 import type { ResolvedSkill } from './skills.ts';

@@ -1,13 +1,14 @@
 import { isRecord } from '../../core/json.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
+import { asText } from '../graph/expressions.ts';
 import type { Graph, GraphStep, TranslationContext } from '../graph/model.ts';
+import { explain } from '../graph/problems.ts';
 import { MAX_ROUNDS } from '../graph/schema.ts';
-import { asText, expression, literal } from '../graph/templates.ts';
+import { expression, literal } from '../graph/templates.ts';
 import { adapt } from './adapters.ts';
 import { readWfm, type WfmStep, type WfmTask, type WfmWorkflow } from './document.ts';
 import { hasGate, modeOf } from './gates.ts';
 import { adapterOf, type Job, outputsOf, runObjective } from './job.ts';
-import { explain } from '../graph/problems.ts';
 import { resolveSkill } from './skills.ts';
 
 /** wfm's only limit is 30 executions for each step of the file, which one loop may use up. */

@@ -79,12 +79,12 @@ function contestsOf(found: Found): Contest[] {
   const history = observe(found);
   const valueAt = (seq: number) => found.journal.value(seq);
   const selections = new Map(recordsOf('selection', history, valueAt).map(({ value }) => [value.among, value]));
+  const asking = [...history.steps.values()].filter(({ wait }) => wait?.kind === 'question');
+  const questions = new Map(asking.map((step) => [step.info.follows, step]));
   return recordsOf('candidates', history, valueAt).map(
     ({ step: { key, info }, value: { candidates, criteria, missing } }) => {
       const selection = selections.get(key);
-      const question = [...history.steps.values()].findLast(
-        (step) => step.info.follows === key && step.wait?.kind === 'question',
-      );
+      const question = questions.get(key);
       const isOpen = question !== undefined && history.waiting.has(question);
       const standingOf = (name: string) =>
         selection?.ranking.find((entry) => entry.name === name) ?? givenScores(history, question?.key ?? '', name);
@@ -128,14 +128,8 @@ function pick({ candidates, runId }: Contest, reference: string): Contest['candi
     candidates.find(({ name }) => name.toLowerCase() === reference.toLowerCase()) ??
     candidates.find(({ number }) => String(number) === reference);
   const hint = `\`cairn candidate list ${runId}\` shows them.`;
-  if (!found)
-    throw badUsage(
-      `There is no candidate "${reference}".`,
-      didYouMean(
-        reference,
-        candidates.map(({ name }) => name),
-      ) + hint,
-    );
+  const names = candidates.map(({ name }) => name);
+  if (!found) throw badUsage(`There is no candidate "${reference}".`, didYouMean(reference, names) + hint);
   if (found.disqualified) throw badUsage(`${found.name} failed its check, and is out.`, hint);
   return found;
 }

@@ -4,7 +4,7 @@ import { checkAgentName } from '../../agents/registry.ts';
 import { CairnError } from '../../core/errors.ts';
 import type { RunOptions } from '../../core/events.ts';
 import { canonical, digest } from '../../core/key.ts';
-import type { Summary } from '../../core/summary.ts';
+import { hasReturned, type Summary } from '../../core/summary.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
 import type { LoadedWorkflow } from '../../core/workflow.ts';
 import { checkInput } from '../../engine/invoke.ts';
@@ -92,18 +92,14 @@ function isInRepository(dir: string): boolean {
 
 /** Such a run is resumed, which keeps its answers and its files. */
 function hasOtherChecks({ status, output }: Summary, { checks }: Case): boolean {
-  return (
-    status === 'succeeded' && `[${(output as CheckResult[]).map(({ check }) => check)}]` !== JSON.stringify(checks)
-  );
+  if (status !== 'succeeded') return false;
+  const done = (output as CheckResult[]).map(({ check }) => check);
+  return canonical(done) !== canonical(checks.map((check) => JSON.stringify(check)));
 }
 
 /** A run that an agent could not even start says nothing about that agent's work. */
 function isScored({ status, error }: Summary): boolean {
-  return (
-    status === 'succeeded' ||
-    status === 'partial' ||
-    (status === 'failed' && !['AGENT_AUTH', 'AGENT_MISSING'].includes(error!.code))
-  );
+  return hasReturned(status) || (status === 'failed' && !['AGENT_AUTH', 'AGENT_MISSING'].includes(error!.code));
 }
 
 function toVariant(agent: string | undefined, model: string | undefined, given: Case[], summaries: Summary[]): Variant {

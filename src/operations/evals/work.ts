@@ -153,14 +153,14 @@ async function openSubject(content: { workflow: string }, project: Project) {
   return { loaded, version, hash: digest(canonical([version, content])) };
 }
 
-type Findings = Omit<EvalResult, 'suite' | 'kind' | 'stale' | 'at'>;
+type Outcome = Omit<EvalResult, 'suite' | 'kind' | 'stale' | 'at'>;
 
-function stamped({ id, kind }: Suite, findings: Findings): EvalResult {
-  return { suite: id, kind, stale: false, at: new Date().toISOString(), ...findings };
+function stamped({ id, kind }: Suite, outcome: Outcome): EvalResult {
+  return { suite: id, kind, stale: false, at: new Date().toISOString(), ...outcome };
 }
 
-async function save(store: Store, project: Project, suite: Suite, findings: Findings): Promise<EvalResult> {
+async function save(store: Store, project: Project, suite: Suite, outcome: Outcome): Promise<EvalResult> {
   // Opening the journal makes the state folder, private and ignored by git.
   await store.journal();
-  return saveResult(project, stamped(suite, findings));
+  return saveResult(project, stamped(suite, outcome));
 }

@@ -49,16 +49,17 @@ function askedBefore(events: StoredEvent[], from: StepRecord): Set<string> {
   for (const event of events) {
     if (event.type === 'pass.started') pass += 1;
     if (pass !== from.seenPass) continue;
-    for (const key of event.type === 'steps.reused'
-      ? event.keys
-      : 'step' in event && 'key' in event
-        ? [event.key]
-        : []) {
+    for (const key of keysAskedIn(event)) {
       if (key === from.key) return asked;
       asked.add(key);
     }
   }
   return asked;
+}
+
+function keysAskedIn(event: StoredEvent): string[] {
+  if (event.type === 'steps.reused') return event.keys;
+  return 'step' in event && 'key' in event ? [event.key] : [];
 }
 
 function beginsLife(event: StoredEvent, key: string): boolean {

@@ -1,6 +1,7 @@
 import type { History, StepRecord } from '../../core/history.ts';
 import { fromJsonText } from '../../core/result.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { predecessorsOf } from '../../reports/step-view.ts';
 
 const MAX_RESULTS = 20;
 const MAX_LENGTH = 20_000;
@@ -9,12 +10,9 @@ const BOOKKEEPING = ['worktree', 'artifacts'];
 /** The nearest results that a step's branch had received, oldest first. What it never heard of stays unknown to it. */
 export function earlierResults(step: StepRecord, history: History, journal: Journal) {
   const reached = new Set([step]);
-  for (const { info } of reached) {
-    const joins = typeof info.joins === 'string' ? history.steps.get(info.joins)?.info.joins : info.joins;
-    for (const key of [info.follows ?? [], joins ?? []].flat()) {
-      const earlier = history.steps.get(key);
-      if (earlier?.result && reached.size <= MAX_RESULTS) reached.add(earlier);
-    }
+  for (const each of reached) {
+    for (const earlier of predecessorsOf(each, history))
+      if (earlier.result && reached.size <= MAX_RESULTS) reached.add(earlier);
   }
   return [...reached]
     .filter(({ result, info }) => result && !BOOKKEEPING.includes(info.kind))

@@ -1,8 +1,8 @@
+import { valueAtDots } from '../../core/dotted-path.ts';
 import { fromErrorData } from '../../core/errors.ts';
 import { TriggerTable } from '../../journal/triggers.ts';
 import { Secrets } from '../../process/secrets.ts';
 import { TriggerFiles } from '../../triggers/files.ts';
-import { valueAt } from '../../triggers/job.ts';
 import { type Delivery, mismatch, type Routine, type Routines, takeDelivery } from '../../triggers/routine.ts';
 import { payloadText, readWebhook, type WebhookRequest } from '../../triggers/webhook.ts';
 import type { Context, Store } from '../context.ts';
@@ -38,7 +38,7 @@ export async function deliver(table: Routines, routine: Routine, delivery: Deliv
   const reason = mismatch(routine.data, delivery);
   if (reason) return { ...receipt, status: 'ignored', reason };
   const { payload: _whole, ...mapped } = routine.data.job.fromEvent ?? {};
-  refusePrograms(Object.values(mapped).map((path) => valueAt(delivery.payload, path)));
+  refusePrograms(Object.values(mapped).map((path) => valueAtDots(delivery.payload, path)));
 
   const SIGNING_SECRET = new TriggerFiles(store.stateDir).secret(routine.number);
   const payload = new Secrets({ ...store.env, SIGNING_SECRET }).maskJson(json);

@@ -3,26 +3,27 @@ import type { StepRecord } from '../../core/history.ts';
 import type { Enforcement } from '../../core/sandbox.ts';
 
 /** The rules under which something is accepted or denied. */
-type Policy =
-  | 'answer'
-  | 'command'
-  | 'evidence'
-  | 'artifacts'
-  | 'review'
-  | 'panel'
-  | 'selection'
-  | 'join'
-  | 'decision'
-  | 'landing'
-  | 'sandbox'
-  | 'role';
+export const POLICIES = [
+  'answer',
+  'command',
+  'evidence',
+  'artifacts',
+  'review',
+  'panel',
+  'selection',
+  'join',
+  'decision',
+  'landing',
+  'sandbox',
+  'role',
+] as const;
 
 export interface AuditEntry {
   stepKey: string;
   label: string;
   /** As an ISO time. */
   at: string;
-  policy: Policy;
+  policy: (typeof POLICIES)[number];
   /** An agent's answer is only `claimed`. Whatever then accepted it has an entry of its own. A join is `concluded`. */
   outcome: 'claimed' | 'concluded' | 'accepted' | 'refused' | 'undecided' | 'failed' | 'denied';
   /** Whose word it is. A `flag` is one such as `--auto-confirm-all`, which decides with nobody looking. */

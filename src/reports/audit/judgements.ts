@@ -1,5 +1,4 @@
-import type { Candidate, Judgement, Score, Selection, Verdict } from '../../core/findings.ts';
-import type { StepRecord } from '../../core/history.ts';
+import type { Candidate, Judgement, Records, Score, Selection, Verdict } from '../../core/findings.ts';
 import { excerpt, plural, textOrJson } from '../../core/text.ts';
 import { isFinding } from '../findings.ts';
 import type { RunRecord } from '../record.ts';
@@ -34,9 +33,10 @@ export function judgementsOf(record: RunRecord): AuditEntry[] {
     }),
     ...record.records('verdict').map(({ step, value }) => entryOf(step, review(value))),
     ...record.records('judgement').map(({ step, value }) => entryOf(step, panel(value))),
-    ...record
-      .records('selection')
-      .map(({ step, value }) => entryOf(step, selection(value, candidatesBefore(step, record)))),
+    ...record.records('selection').map(({ step, value }) => {
+      const { candidates } = record.resultOf(record.history.step(value.among)) as Records['candidates'];
+      return entryOf(step, selection(value, candidates));
+    }),
     ...record.records('join').map(({ step, value }) =>
       entryOf(step, {
         ...checked('join', `${value.pattern}: ${value.outcome}`),
@@ -75,7 +75,7 @@ function panel({ subject, verdict, score, aggregate, threshold, quorum, votes, m
     reason:
       score === null
         ? `"${subject}" got ${plural(votes.length, 'vote')}, with ${quorum} needed.`
-        : `"${subject}" scored ${rounded(score)} (the ${aggregate}), with ${threshold} needed.`,
+        : `"${subject}" scored ${score} (the ${aggregate}), with ${threshold} needed.`,
     votes: votes.map((vote) => voteOf(vote)),
     missing,
   };
@@ -85,7 +85,7 @@ function selection({ verdict, winner, reason, by, ranking, missing }: Selection,
   const out = candidates.flatMap(({ name, disqualified }) =>
     disqualified ? ` ${name} was out: ${excerpt(disqualified, 200)}` : [],
   );
-  const scores = ranking.map(({ name, score }) => `${name} ${score === null ? 'unscored' : rounded(score)}`);
+  const scores = ranking.map(({ name, score }) => `${name} ${score === null ? 'unscored' : score}`);
   return {
     policy: 'selection',
     outcome: OUTCOMES[verdict],
@@ -98,24 +98,10 @@ function selection({ verdict, winner, reason, by, ranking, missing }: Selection,
   };
 }
 
-function candidatesBefore(selected: StepRecord, record: RunRecord): Candidate[] {
-  const way = new Set([selected]);
-  for (const step of way) {
-    if (step.info.kind === 'candidates') return Object(record.resultOf(step)).candidates;
-    const earlier = record.history.steps.get(step.info.follows!);
-    if (earlier) way.add(earlier);
-  }
-  return [];
-}
-
 function voteOf({ judge, step, total, rationale }: Score, candidate?: string): AuditEntry['votes'][number] {
-  return { by: judge, step, vote: `${rounded(total)}/10${candidate ? ` for ${candidate}` : ''}`, reason: rationale };
+  return { by: judge, step, vote: `${total}/10${candidate ? ` for ${candidate}` : ''}`, reason: rationale };
 }
 
 function judgesIn(votes: Score[]): string {
   return [...new Set(votes.map(({ judge }) => judge))].join(', ') || 'nobody';
-}
-
-function rounded(score: number): number {
-  return Math.round(score * 100) / 100;
 }

@@ -1,6 +1,7 @@
 import type { StepRecord } from '../../core/history.ts';
 import { excerpt } from '../../core/text.ts';
 import type { RunRecord } from '../record.ts';
+import { predecessorsOf } from '../step-view.ts';
 import { type AuditEntry, entryOf, type Facts } from './entry.ts';
 
 /** What stands behind the result of a step that no check or person has an entry for. */
@@ -40,12 +41,10 @@ function landing(step: StepRecord, record: RunRecord): Facts {
 function stepsOfLanding(land: StepRecord, { history }: RunRecord): string[] {
   const scope = land.info.slot!.replace(/\d+$/, '');
   const way = new Set([land]);
-  for (const { info } of way) {
-    const joins = typeof info.joins === 'string' ? history.steps.get(info.joins)?.info.joins : info.joins;
-    for (const key of [info.follows, joins].flat()) {
-      const earlier = history.steps.get(key!);
+  for (const step of way) {
+    for (const earlier of predecessorsOf(step, history)) {
       // A simulated step has no slot.
-      if (earlier && (earlier.info.slot?.startsWith(scope) ?? info.kind !== 'merge')) way.add(earlier);
+      if (earlier.info.slot?.startsWith(scope) ?? step.info.kind !== 'merge') way.add(earlier);
     }
   }
   return [...way].slice(1).map(({ key }) => key);

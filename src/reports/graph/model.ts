@@ -1,5 +1,7 @@
 import type { RunStatus } from '../../core/events.ts';
 
+export const VIEWS = ['compact', 'full', 'critical-path', 'failures', 'evidence'] as const;
+
 export interface Graph {
   runId: string;
   workflow: string;

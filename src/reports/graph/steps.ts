@@ -1,6 +1,6 @@
 import type { History, StepRecord } from '../../core/history.ts';
 import { excerpt } from '../../core/text.ts';
-import { currentSteps, statusOf } from '../step-view.ts';
+import { currentSteps, isReused, statusOf } from '../step-view.ts';
 import { type GraphNode, inOrder, type Vertex } from './model.ts';
 
 /** The steps of a run and their joins, in order, each with its level. */
@@ -56,7 +56,7 @@ function nodeOf(step: StepRecord, history: History): GraphNode {
     status,
     phase: info.phase,
     durationMs: status === 'running' ? Date.now() - step.startedAt! : result?.ms,
-    reused: (result && (result.pass < step.seenPass || result.reusedFrom !== undefined)) || undefined,
+    reused: isReused(step) || undefined,
     simulated: info.simulated || undefined,
     attempts: step.attempts,
     detail: result?.error && excerpt(result.error.message, 200),

@@ -2,11 +2,11 @@ import { CairnError } from '../../core/errors.ts';
 import type { RunRecord } from '../record.ts';
 import { evidenceGraph } from './evidence.ts';
 import { fold, GROUP_PREFIX, type Grouping, groupingOf, withoutSmallJoins } from './fold.ts';
-import { followersIn, type Graph, type Vertex } from './model.ts';
+import { followersIn, type Graph, type Vertex, VIEWS } from './model.ts';
 import { markCriticalPath, stepGraph } from './steps.ts';
 
 export interface GraphOptions {
-  view?: 'compact' | 'full' | 'critical-path' | 'failures' | 'evidence';
+  view?: (typeof VIEWS)[number];
   /** A step's key, or a group's id. */
   focus?: string;
   depth?: number;

@@ -5,7 +5,7 @@ import { excerpt, plural } from '../../core/text.ts';
 import type { Usage } from '../../core/usage.ts';
 import type { AuditEntry } from '../audit/entry.ts';
 import type { ReviewedFinding } from '../findings.ts';
-import { SIMULATED } from '../narrate.ts';
+import { formatCost, SIMULATED } from '../narrate.ts';
 import type { Report } from './report.ts';
 
 // What the Markdown and the HTML both say, as plain text.
@@ -88,22 +88,15 @@ export function costRows({ costs, usage }: Report): string[][] {
   const row = (name: string, calls: number, { inputTokens, outputTokens, costUsd }: Usage, isPart = false) => [
     name,
     ...[calls, inputTokens, outputTokens].map((count) => count.toLocaleString('en-US')),
-    costUsd === null ? 'unknown' : `${isPart ? 'at least ' : ''}$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
+    costUsd === null ? 'unknown' : `${isPart ? 'at least ' : ''}${formatCost(costUsd)}`,
   ];
   const rows = costs.map((cost) =>
     row(cost.model ? `${cost.agent} (${cost.model})` : cost.agent, cost.calls, cost.usage),
   );
   if (rows.length < 2) return rows;
   const calls = costs.reduce((sum, cost) => sum + cost.calls, 0);
-  return [
-    ...rows,
-    row(
-      'Total',
-      calls,
-      usage,
-      costs.some((cost) => cost.usage.costUsd === null),
-    ),
-  ];
+  const isPart = costs.some((cost) => cost.usage.costUsd === null);
+  return [...rows, row('Total', calls, usage, isPart)];
 }
 
 /** Renders the start of a long list, and says how much is left. */

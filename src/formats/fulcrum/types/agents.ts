@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { closedObject } from '../../../core/schema/closed.ts';
+import { asText } from '../../graph/expressions.ts';
 import { text } from '../../graph/fields.ts';
-import { asText, expression, literal, outputOf } from '../../graph/templates.ts';
+import { expression, literal, outputOf } from '../../graph/templates.ts';
 import { agentFor, briefing, TEXT } from '../briefing.ts';
 import { firstOf, type Job, optionalText, own, type Part, RUN_ID, stepType } from '../step-type.ts';
 

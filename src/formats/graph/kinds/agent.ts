@@ -8,10 +8,11 @@ import { type AgentOptions, checkAgentOptions } from '../../../steps/agent/optio
 import { findSkill } from '../../../steps/agent/skills.ts';
 import { checkIsGuidance } from '../../../steps/skill/needs.ts';
 import { ENVELOPE_GUIDE, envelopeSchema, isEnvelope, openEnvelope, trailingJson } from '../envelope.ts';
+import { asText } from '../expressions.ts';
 import { ARTIFACTS, jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
-import { asText, hasExpression } from '../templates.ts';
-import { explain } from '../problems.ts';
+import { reporting } from '../problems.ts';
+import { hasExpression } from '../templates.ts';
 import { askAs, roleNamed, TRUST } from './roles.ts';
 import { serverNamed } from './tool.ts';
 
@@ -130,22 +131,17 @@ export function checkSettings(
 ): void {
   const { project, file, report } = context;
   const known: AgentOptions = {};
-  const attempt = (path: PropertyKey[], check: () => unknown) => {
-    try {
-      check();
-    } catch (error) {
-      report(path, explain(error));
-    }
-  };
+
   for (const name of ['using', 'model', 'effort', 'sandbox', 'instructions'] as const) {
     if (step[name] === undefined || hasExpression(step[name])) continue;
-    attempt([name], () => checkAgentOptions({ [name]: step[name] }, project.config));
+    reporting(report, [name], () => checkAgentOptions({ [name]: step[name] }, project.config));
     Object.assign(known, { [name]: step[name] });
   }
   if ([step.using].flat().some((name) => /^\w+:/.test(name ?? '') && hasExpression(name)))
     report(['using'], 'An expression inside a command line would run as code. Pass the value through `env`.');
   for (const [index, skill] of step.skills?.entries() ?? [])
-    if (!hasExpression(skill)) attempt(['skills', index], () => checkIsGuidance(findSkill(project, [file], skill)));
+    if (!hasExpression(skill))
+      reporting(report, ['skills', index], () => checkIsGuidance(findSkill(project, [file], skill)));
   const skills = [...performed, ...(step.skills ?? [])].filter((skill) => !hasExpression(skill));
   if (skills.length > 0) known.skills = skills;
   // Only its names count before the run.

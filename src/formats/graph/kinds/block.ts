@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { kind } from '../kind.ts';
-import type { Plan } from '../plan.ts';
+import { type Plan, preflightSteps } from '../plan.ts';
 
 export const block = kind({
   fields: {
@@ -10,10 +10,7 @@ export const block = kind({
   verbatim: ['steps', 'outputs', 'plan'],
   nests: true,
   prepare: (step, { compileBlock }) => ({ ...step, plan: compileBlock(step) }),
-  preflight(step, pass) {
-    for (const { action, check, control } of planOf(step).nodes)
-      for (const each of control.if === undefined ? [action, check] : []) each?.kind.preflight?.(each.step, pass);
-  },
+  preflight: (step, pass) => preflightSteps(planOf(step), pass),
   run: (step, { runBlock }) => runBlock(planOf(step)),
 });
 

@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { checkChanges, checkEntry, checkQuery } from '../../../core/board-input.ts';
 import type { BoardQuery, EntryChanges, NewEntry } from '../../../core/board.ts';
+import { checkChanges, checkEntry, checkQuery } from '../../../core/board-input.ts';
 import { isRecord } from '../../../core/json.ts';
 import { role } from '../../../patterns/role.ts';
 import { board } from '../../../steps/board/index.ts';
+import { asText } from '../expressions.ts';
 import { DEADLINE, map, text } from '../fields.ts';
 import { kind, type Preparation } from '../kind.ts';
-import { explain } from '../problems.ts';
-import { asText, hasExpression } from '../templates.ts';
+import { reporting } from '../problems.ts';
+import { hasExpression } from '../templates.ts';
 import { ROLE, roleNamed } from './roles.ts';
 
 /** What stands in for an expression when a file is checked. Any other field takes a text. */
@@ -73,10 +74,8 @@ function checking(field: string, check: (given: unknown) => unknown) {
       name,
       hasExpression(value) ? (STAND_INS[name] ?? name) : value,
     ];
-    try {
-      check(isRecord(given) ? Object.fromEntries(Object.entries(given).map(known)) : given);
-    } catch (error) {
-      report([field], explain(error));
-    }
+    reporting(report, [field], () =>
+      check(isRecord(given) ? Object.fromEntries(Object.entries(given).map(known)) : given),
+    );
   };
 }

@@ -2,9 +2,9 @@ import { CairnError } from '../../../core/errors.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { waitOn } from '../../../engine/wait.ts';
 import { expired, performWait } from '../../../steps/waiting.ts';
+import { asText } from '../expressions.ts';
 import { DEADLINE, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 
 const REPORT = { type: 'object', additionalProperties: false, properties: { result: {}, error: { type: 'string' } } };
 

@@ -5,9 +5,9 @@ import { CairnError } from '../../../core/errors.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
 import { readText } from '../../../workspace/text-file.ts';
+import { asText } from '../expressions.ts';
 import { text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 
 export const readFile = kind({
   fields: { readFile: text.describe('A text file of the workspace. The output is its content.') },

@@ -1,13 +1,15 @@
 import { z } from 'zod';
-import { CairnError, toErrorData } from '../../../core/errors.ts';
 import { landAs, type LandOptions } from '../../../steps/land/index.ts';
 import type { Change } from '../../../steps/worktree/index.ts';
+import { asText } from '../expressions.ts';
+import { someFailed } from '../failures.ts';
 import { count, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText, expression, hasExpression } from '../templates.ts';
+import { expression, hasExpression } from '../templates.ts';
 import { AGENT_SETTINGS } from './agent.ts';
 
 const { using, model, effort, system, timeout, sandbox } = AGENT_SETTINGS;
+const REPAIR_DEFAULTS = ['using', 'model', 'effort', 'system'];
 
 export const land = kind({
   fields: {
@@ -53,15 +55,7 @@ export const land = kind({
 
     const results = await Promise.allSettled(subject.map(landOne));
     const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
-    if (errors.length > 0) throw someFailed(errors, subject.length);
+    if (errors.length > 0) throw someFailed(`${errors.length} of ${subject.length} changes did not land.`, errors);
     return { output: results.map((result) => Object(result).value) };
   },
 });
-
-const REPAIR_DEFAULTS = ['using', 'model', 'effort', 'system'];
-
-function someFailed(errors: unknown[], total: number): CairnError {
-  const shown = errors.slice(0, 5).map((error) => toErrorData(error));
-  const lines = [`${errors.length} of ${total} changes did not land.`, ...shown.map(({ message }) => message)];
-  return new CairnError(shown[0]!.code, lines.join('\n'), { hint: shown[0]!.hint, cause: new AggregateError(errors) });
-}

@@ -7,9 +7,10 @@ import * as patterns from '../../../patterns/index.ts';
 import { AGGREGATES } from '../../../patterns/scores.ts';
 import { SHELL } from '../../../process/shell.ts';
 import { execArguments } from '../../../steps/exec.ts';
+import { asText } from '../expressions.ts';
 import { count, jsonSchema, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
-import { asText, hasExpression } from '../templates.ts';
+import { hasExpression } from '../templates.ts';
 import { AGENT_SETTINGS, checkSettings, refuseCommandLine, withDefaults } from './agent.ts';
 import { checkSpeaker, ROLE, roleNamed, SPEAKER, TRUST } from './roles.ts';
 

@@ -13,10 +13,11 @@ import { siteOf, withDefaultTimeout } from '../../../steps/process-options.ts';
 import { readText } from '../../../workspace/text-file.ts';
 import { parseJson } from '../../json.ts';
 import { type Accepted, ENVELOPE_GUIDE, openEnvelope } from '../envelope.ts';
+import { asText } from '../expressions.ts';
 import { ATTEMPTS, map, text } from '../fields.ts';
 import { refuseInjection } from '../inline-code.ts';
 import { environmentOf, kind } from '../kind.ts';
-import { asText, hasExpression } from '../templates.ts';
+import { hasExpression } from '../templates.ts';
 
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 120_000;

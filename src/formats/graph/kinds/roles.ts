@@ -7,7 +7,7 @@ import { askAgent } from '../../../steps/agent/agent.ts';
 import { checkAgentOptions } from '../../../steps/agent/options.ts';
 import { text } from '../fields.ts';
 import type { Preparation } from '../kind.ts';
-import { explain } from '../problems.ts';
+import { reporting } from '../problems.ts';
 import { hasExpression } from '../templates.ts';
 
 const requiresEvidence = z
@@ -59,12 +59,10 @@ export function checkSpeaker(
   if (using === undefined && sandbox === undefined) return;
   if (hasExpression(using)) return context.report(path, 'Here an agent is named as it is, with no expression.');
   const options = { ...(using && { using }), ...(sandbox && { sandbox }) };
-  try {
+  reporting(context.report, path, () => {
     checkAgentOptions(options, context.project.config);
     context.planCall(options, using !== undefined);
-  } catch (error) {
-    context.report(path, explain(error));
-  }
+  });
 }
 
 /** The call of an `agent` step, in its role if it has one. */

@@ -3,10 +3,11 @@ import { CairnError, hasCode } from '../../../core/errors.ts';
 import { SHELL } from '../../../process/shell.ts';
 import { execArguments, type ExecOptions } from '../../../steps/exec.ts';
 import { isEnvelope, openEnvelope, rejection, trailingJson } from '../envelope.ts';
+import { asText } from '../expressions.ts';
 import { ARTIFACTS, jsonSchema, PROCESS, scalar, text } from '../fields.ts';
 import { refuseInjection, RUNS_AS_CODE, takesData } from '../inline-code.ts';
 import { environmentOf, kind } from '../kind.ts';
-import { asText, OPENING } from '../templates.ts';
+import { OPENING } from '../templates.ts';
 import { fitted } from './validate.ts';
 
 export const run = kind({

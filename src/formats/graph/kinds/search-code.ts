@@ -4,9 +4,9 @@ import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
 import type { Task } from '../../../engine/task.ts';
 import { siteOf, withDefaultTimeout } from '../../../steps/process-options.ts';
+import { asText } from '../expressions.ts';
 import { ATTEMPTS, PROCESS, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 
 const MAX_MATCHES_IN_FILE = 50;
 const MAX_LINE_LENGTH = 500;

@@ -7,9 +7,9 @@ import type { StepOptions } from '../../../engine/effect.ts';
 import { perform } from '../../../engine/perform.ts';
 import { askAgent } from '../../../steps/agent/agent.ts';
 import { namedDefault } from '../../../steps/agent/installed.ts';
+import { asText } from '../expressions.ts';
 import { ATTEMPTS, count, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 import { record } from './record.ts';
 
 interface Result {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { McpServer } from '../../../agents/agent.ts';
+import type { Path } from '../../../core/schema/values.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { callTool } from '../../../steps/mcp-tool.ts';
 import { ATTEMPTS, map, mcpServer, text } from '../fields.ts';
 import { kind, type Preparation } from '../kind.ts';
-import type { Path } from '../model.ts';
 
 export const tool = kind({
   fields: {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { CairnError } from '../../../core/errors.ts';
 import { openEnvelope } from '../envelope.ts';
+import { asText } from '../expressions.ts';
 import { ATTEMPTS, duration, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 import { record } from './record.ts';
 
 export const value = kind({

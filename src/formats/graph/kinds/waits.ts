@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ask as askPerson, gate, sleep as pause, waitFor } from '../../../steps/waits.ts';
+import { asText } from '../expressions.ts';
 import { DEADLINE, duration, jsonSchema, text } from '../fields.ts';
 import { kind } from '../kind.ts';
-import { asText } from '../templates.ts';
 
 export const approve = kind({
   fields: {

@@ -1,0 +1,38 @@
+import { holdsRequest } from '../core/events.ts';
+import { shellWord } from '../core/text.ts';
+import type { Pass } from '../engine/pass.ts';
+import type { Task } from '../engine/task.ts';
+import type { Grounds, RecordedCommand } from './citations.ts';
+
+/** What a step's citations are checked against: its workspace, and the commands of its run. */
+export function groundsOf({ pass, effect }: Task): Grounds {
+  return {
+    dir: effect.files!.workspace.dir,
+    mask: (text) => pass.secrets.mask(text),
+    commands: () => commandsOf(pass),
+  };
+}
+
+function commandsOf({ history, journal, run }: Pass): RecordedCommand[] {
+  const askedAt = new Map<string, number>();
+  for (const event of journal.events(run, 0)) if (holdsRequest(event)) askedAt.set(event.key, event.seq);
+  const commands = [...history.steps.values()].filter(
+    ({ info, seenPass, result }) => info.kind === 'exec' && seenPass === history.pass && result,
+  );
+  return commands.map(({ key, info, result }) => {
+    const argv: string[] = JSON.parse(journal.value(askedAt.get(key)!) ?? '{}').argv ?? [];
+    const script = /^-c$|^-Command$/.test(argv.at(-2) ?? '') ? argv.slice(-1) : [];
+    return {
+      step: key,
+      names: [info.label, argv.join(' '), argv.map(shellWord).join(' '), ...script],
+      output() {
+        const {
+          stdout = '',
+          stderr = '',
+          exitCode = -1,
+        } = result!.error?.details ?? JSON.parse(journal.value(result!.seq) ?? '{}');
+        return { text: `${stdout}\n${stderr}`, exitCode };
+      },
+    };
+  });
+}
