@@ -85,3 +85,15 @@ test('a case that lands a change leaves the branch alone', async () => {
   expect((await project.cairn('eval', 'score', 'land')).stdout).toContain('| `default` | 100% |');
   expect([project.git('log', '--format=%s'), project.exists('a')]).toEqual(['Start', false]);
 });
+
+test('a check tells a null at its path from nothing', async () => {
+  const checks = ['owner', 'absent'].map((path) => ({ path, schema: { type: 'null' } }));
+  const h = await createHarness({
+    files: {
+      'none.yaml': 'steps:\n  - id: find\n    value: { owner: null }\n',
+      'evals/none.json': { workflow: 'none.yaml', cases: [{ name: 'one', checks }] },
+    },
+  });
+  const { variants } = await h.sdk.evalScore('none');
+  expect(variants[0].cases[0].checks.map(({ problem }) => problem)).toEqual([null, expect.any(String)]);
+});

@@ -139,6 +139,19 @@ test('findings merge by place and title, and rank by severity', () => {
   expect(lists[0].findings[0].severity).toBe('P2');
 });
 
+test('a finding that thousands of agents report is one, with each claim and its evidence once', () => {
+  const evidence = [{ path: 'pay.js', line: 2, quote: 'query(input)', status: 'checked' }];
+  const copies = Array.from({ length: 20_000 }, (_, index) => ({
+    id: 'F1',
+    severity: 'P1',
+    title: 'SQL injection',
+    evidence,
+    claimedBy: [{ step: `step ${index}`, id: 'F1' }],
+  }));
+  const [merged, ...others] = mergeFindings([copies, copies[0]]);
+  expect([merged.evidence, merged.claimedBy.length, others]).toEqual([evidence, 20_000, []]);
+});
+
 test('no text can end its own fence', () => {
   const texts = fc.array(fc.constantFrom('`', '```', '\n', 'data', ' ', 'x')).map((parts) => parts.join(''));
   fc.assert(

@@ -46,6 +46,13 @@ export function isOneExpression(text: string): boolean {
   return parts.length === 3 && (parts[2] === '' || parts[2] === '\n');
 }
 
+/** A template without its expressions. */
+export function textOutsideExpressions(text: string): string {
+  return split(text)
+    .filter((_, index) => index % 2 === 0)
+    .join('');
+}
+
 /** For translators: the template that gives exactly `value`. */
 export function literal<T>(value: T): T {
   if (!hasExpression(value)) return value;

@@ -59,3 +59,10 @@ test('a server can be a URL', async () => {
   });
   expect((await h.start()).output).toBe('greet for blue');
 });
+
+test('a search whose limit is no number fails, and does not find nothing', async () => {
+  const h = await withGraph({ steps: [{ id: 'web', searchWeb: 'kites', limit: $('"some"') }] });
+  expect((await h.start({ mock: true })).error.message).toContain(
+    'limit must be a whole number from 1 up, but got "some"',
+  );
+});

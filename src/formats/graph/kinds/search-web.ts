@@ -4,6 +4,7 @@ import { CairnError } from '../../../core/errors.ts';
 import { excerpt } from '../../../core/text.ts';
 import { Branch } from '../../../engine/branch.ts';
 import type { StepOptions } from '../../../engine/effect.ts';
+import { expect } from '../../../engine/options.ts';
 import { perform } from '../../../engine/perform.ts';
 import { askAgent } from '../../../steps/agent/agent.ts';
 import { namedDefault } from '../../../steps/agent/installed.ts';
@@ -55,6 +56,7 @@ export const searchWeb = kind({
     const branch = Branch.current('searchWeb');
     const { project, history } = branch.pass;
     const [query, limit] = [asText(wanted).trim().slice(0, MAX_QUERY_LENGTH).toWellFormed(), Number(given)];
+    expect(Number.isInteger(limit) && limit > 0, 'limit', 'a whole number from 1 up', given);
     const provider = PROVIDERS.find(({ name }) => project.env[`${name}_API_KEY`]?.trim());
     if (history.options.mock || isSimulated(using ?? namedDefault(history.options, project), project.config))
       return record({ label, identity: ['searchWeb', query], simulated: true }, () => ({ output: [] }));
