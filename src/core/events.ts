@@ -21,7 +21,7 @@ export type RunEvent =
   | { type: 'phase'; title: string }
   /** A `notice` comes from Cairn, not from the workflow. */
   | { type: 'log'; text: string; notice?: boolean }
-  /** `moved` has those that now stand elsewhere, or under another label. */
+  /** `moved` has those that now stand elsewhere, or have another label or other limits. */
   | { type: 'steps.reused'; keys: string[]; moved?: Record<string, StepInfo> }
   /** Value: the request, such as a prompt. */
   | { type: 'step.asked'; key: string; step: StepInfo }
@@ -127,6 +127,9 @@ export interface StepInfo {
   from?: string;
   simulated?: boolean;
   once?: boolean;
+  /** As they were given. They are no part of its key, and are kept so that an eval can see an edit of them. */
+  timeout?: string | number;
+  retries?: number;
   /** It goes on from where an earlier pass left it. */
   continued?: boolean;
 }
@@ -200,9 +203,4 @@ export interface Decision {
   at: string;
   /** How it was made, if not by naming this one wait: `terminal`, or the flag that covered it. */
   via?: string;
-}
-
-/** Whether the event's value is its step's request. A step that is continued keeps the one that it had. */
-export function holdsRequest<Event extends RunEvent>(event: Event): event is Event & { type: 'step.asked' } {
-  return event.type === 'step.asked' && !event.step.continued;
 }

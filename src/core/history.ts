@@ -25,6 +25,8 @@ export interface StepRecord {
   bornPass: number;
   seenPass: number;
   result?: Outcome & { seq: number; at: number; pass: number };
+  /** Where its request is stored. A step that is continued keeps the one that it had. */
+  requestSeq?: number;
   /** Where the last good result of any life is stored. */
   lastSuccessSeq?: number;
   /** Why its result may not be used again. */
@@ -123,8 +125,11 @@ export class History {
       case 'failure.dropped':
         this.failures.push({ stepKey: event.stepKey, label: event.label, error: event.error });
         return this.#retryOnResume(event.retry);
-      case 'step.asked':
-        return void this.#ask(event.key, event.step);
+      case 'step.asked': {
+        const step = this.#ask(event.key, event.step);
+        if (!event.step.continued) step.requestSeq = event.seq;
+        return;
+      }
       case 'signal.sent':
         this.unclaimedSignals.push(event);
         return this.#deliver([...this.waiting].find(({ wait }) => wait!.topic === event.topic));
@@ -206,6 +211,7 @@ export class History {
         : { key, info, bornPass: this.pass, seenPass: this.pass, attempts: old?.attempts ?? 0, lives: old?.lives ?? 0 };
     if (old?.voided === 'retry' && old.lives > 0 && step !== old) step.lives -= 1;
     if (old?.usage) step.usage = old.usage;
+    if (old?.requestSeq) step.requestSeq = old.requestSeq;
     if (old?.lastSuccessSeq) step.lastSuccessSeq = old.lastSuccessSeq;
     if (old?.result?.error && old.result.wrote) step.leftEdits = true;
     if (info.simulated) this.simulated = true;

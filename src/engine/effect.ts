@@ -12,6 +12,8 @@ export interface Effect<Result = unknown> {
   /** Shown when the step has no `label`. */
   title: string;
   options: StepOptions;
+  /** For a wait, the `timeout` that it keeps to by itself. The engine only records it. */
+  deadline?: Duration;
   /** What is being asked, for people to read. */
   request?: unknown;
   /** Made where the workflow asked for the step, so that a failure can name that place. */

@@ -136,6 +136,8 @@ function describe(
     from: effect.files?.workspace.state,
     simulated: effect.simulated || undefined,
     once: effect.options.once || undefined,
+    timeout: effect.options.timeout ?? effect.deadline,
+    retries: effect.options.retries,
     continued: continued || undefined,
   };
 }

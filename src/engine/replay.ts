@@ -52,10 +52,11 @@ export class Replay {
   reuse(record: StepRecord, info: StepInfo): void {
     this.#reused ??= { type: 'steps.reused', keys: [] };
     this.#reused.keys.push(record.key);
-    const { slot, label, phase, from, lineage, follows, joins } = record.info;
+    const { slot, label, phase, from, lineage, follows, joins, once, timeout, retries } = record.info;
     const isRewired = info.lineage !== lineage || info.follows !== follows || String(info.joins) !== String(joins);
-    if (info.slot !== slot || info.label !== label || info.phase !== phase || info.from !== from || isRewired)
-      (this.#reused.moved ??= {})[record.key] = info;
+    const hasOtherLimits = info.once !== once || info.timeout !== timeout || info.retries !== retries;
+    const isMoved = info.slot !== slot || info.label !== label || info.phase !== phase || info.from !== from;
+    if (isMoved || isRewired || hasOtherLimits) (this.#reused.moved ??= {})[record.key] = info;
   }
 
   /** The reuses that the journal has not heard of. */

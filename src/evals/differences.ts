@@ -17,7 +17,7 @@ export interface Difference {
   diff: string;
 }
 
-export function differences(snapshot: Snapshot, { added, unasked, moved, ending }: Replayed): Difference[] {
+export function differences(snapshot: Snapshot, { added, unasked, limited, moved, ending }: Replayed): Difference[] {
   const ofSteps = added.map(({ label, request, was }): Difference => {
     const diff = lineDiff(was?.request, request);
     return was
@@ -31,6 +31,11 @@ export function differences(snapshot: Snapshot, { added, unasked, moved, ending 
   );
   return [
     ...ofSteps,
+    ...limited.map(({ step, now }): Difference => ({
+      what: 'changed',
+      label: step.label,
+      diff: lineDiff(step.limits, now),
+    })),
     ...unasked.map(({ label }): Difference => ({ what: ending ? 'removed' : 'not reached', label, diff: '' })),
     ...moved.map(({ step, overtakes }): Difference => ({
       what: 'moved',

@@ -5,13 +5,14 @@ import { CairnError } from '../core/errors.ts';
 import type { StepInfo } from '../core/events.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { History } from '../core/history.ts';
+import { canonical } from '../core/key.ts';
 import type { Project } from '../core/project.ts';
 import type { LoadedWorkflow } from '../core/workflow.ts';
 import { Drive } from '../engine/drive.ts';
 import { checkInput } from '../engine/invoke.ts';
 import { Journal, type Run } from '../journal/journal.ts';
 import { Secrets } from '../process/secrets.ts';
-import type { Ending, RecordedStep, Snapshot } from './snapshot.ts';
+import { type Ending, limitsOf, type RecordedStep, type Snapshot } from './snapshot.ts';
 
 /** A step that the workflow now asks for and the snapshot lacks. */
 interface NewStep {
@@ -28,6 +29,8 @@ export interface Replayed {
   added: NewStep[];
   /** Recorded, and no longer asked for. */
   unasked: RecordedStep[];
+  /** Recorded, and now asked for with another `timeout`, `retries` or `once`, of which keys know nothing. */
+  limited: { step: RecordedStep; now: RecordedStep['limits'] }[];
   /** Recorded, and now asked for before the result that they waited for. */
   moved: { step: RecordedStep; overtakes: RecordedStep }[];
 }
@@ -99,7 +102,11 @@ async function replayOn(
   const unasked = snapshot.steps.filter((step) => !isAsked(step) && !edited.has(step));
   // A step that is new or gone moves its neighbours too, and is the better account of that.
   const moved = added.length + unasked.length > 0 ? [] : movedSteps(snapshot.steps, history);
-  return { ending, added, unasked, moved };
+  const limited = snapshot.steps
+    .filter((step) => step.limits && !step.unfinished && isAsked(step))
+    .map((step) => ({ step, now: limitsOf(history.step(step.key).info) }))
+    .filter(({ step, now }) => canonical(step.limits) !== canonical(now));
+  return { ending, added, unasked, limited, moved };
 }
 
 /** Keys know no order, so without this a deployment could move in front of its gate unseen. */

@@ -1,5 +1,5 @@
 import { CairnError, type ErrorData } from '../core/errors.ts';
-import { holdsRequest, type RunOptions, type RunStatus, type StepInfo } from '../core/events.ts';
+import type { RunOptions, RunStatus, StepInfo } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import { locations } from '../core/key.ts';
 import { fromJsonText } from '../core/result.ts';
@@ -36,6 +36,7 @@ export interface RecordedStep {
   label: string;
   kind: string;
   request?: unknown;
+  limits?: Limits;
   result?: unknown;
   error?: ErrorData;
   /** The workflow ended without it. */
@@ -51,14 +52,15 @@ export interface RecordedStep {
   outputTokens?: number;
 }
 
+type Limits = Pick<StepInfo, 'timeout' | 'retries' | 'once'>;
+
 export function takeSnapshot(journal: Journal, run: Run, history: History, file: string): string {
-  const requests = new Map<string, number>();
-  for (const event of journal.events(run)) if (holdsRequest(event)) requests.set(event.key, event.seq);
   const valueAt = (seq: number | undefined) => (seq === undefined ? undefined : fromJsonText(journal.value(seq)));
-  const toRecorded = ({ key, info, result, usage }: StepRecord): RecordedStep => ({
+  const toRecorded = ({ key, info, requestSeq, result, usage }: StepRecord): RecordedStep => ({
     label: info.label,
     kind: info.kind,
-    request: valueAt(requests.get(key)),
+    request: valueAt(requestSeq),
+    limits: limitsOf(info),
     result: valueAt(result?.seq),
     error: result?.error && { ...result.error, place: undefined },
     unfinished: result ? undefined : true,
@@ -75,9 +77,8 @@ export function takeSnapshot(journal: Journal, run: Run, history: History, file:
   const { cwd, mock, budget } = history.options;
   // Whether the default agent is simulated is part of each key, and must not depend on where the replay runs.
   const isDefaultSimulated = steps.some(
-    ({ key, info, wait }) =>
-      info.simulated &&
-      (info.kind === 'agent' ? !Object(valueAt(requests.get(key))).using : wait && wait.kind !== 'board'),
+    ({ info, requestSeq, wait }) =>
+      info.simulated && (info.kind === 'agent' ? !Object(valueAt(requestSeq)).using : wait && wait.kind !== 'board'),
   );
   const snapshot: Snapshot = {
     cairnSnapshot: FORMAT,
@@ -119,6 +120,11 @@ export function readSnapshot(file: string, root: string): Snapshot {
   throw new CairnError('INVALID_SUITE', `${file} is not a snapshot.`, {
     hint: 'Restore it, or write it anew with `cairn eval snapshot RUN --id SUITE --overwrite`.',
   });
+}
+
+export function limitsOf({ timeout, retries, once }: StepInfo): Limits {
+  // JSON has no Infinity, which is the same as no timeout.
+  return { timeout: timeout === Infinity ? undefined : (timeout ?? undefined), retries, once };
 }
 
 /** Of several results that came together, only the first is sure to have been waited for. */

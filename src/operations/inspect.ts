@@ -1,5 +1,4 @@
 import { CairnError, hasCode } from '../core/errors.ts';
-import { holdsRequest } from '../core/events.ts';
 import { fromJsonText } from '../core/result.ts';
 import type { Summary } from '../core/summary.ts';
 import { currentSteps, STEP_STATUSES, type StepView, viewStep } from '../reports/step-view.ts';
@@ -99,7 +98,7 @@ function showStep(found: Found, reference: string) {
   const valueAt = (seq: number | undefined) => (seq === undefined ? null : (fromJsonText(journal.value(seq)) ?? null));
   return {
     ...viewStep(step, history),
-    request: valueAt(events.findLast(holdsRequest)?.seq),
+    request: valueAt(step.requestSeq),
     result: valueAt(step.result?.seq),
     failedAttempts: events.flatMap((event) => ('error' in event && event.error ? [event.error] : [])),
     wait: step.wait ?? null,

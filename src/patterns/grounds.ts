@@ -1,4 +1,3 @@
-import { holdsRequest } from '../core/events.ts';
 import { shellWord } from '../core/text.ts';
 import type { Pass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
@@ -13,14 +12,12 @@ export function groundsOf({ pass, effect }: Task): Grounds {
   };
 }
 
-function commandsOf({ history, journal, run }: Pass): RecordedCommand[] {
-  const askedAt = new Map<string, number>();
-  for (const event of journal.events(run, 0)) if (holdsRequest(event)) askedAt.set(event.key, event.seq);
+function commandsOf({ history, journal }: Pass): RecordedCommand[] {
   const commands = [...history.steps.values()].filter(
     ({ info, seenPass, result }) => info.kind === 'exec' && seenPass === history.pass && result,
   );
-  return commands.map(({ key, info, result }) => {
-    const argv: string[] = JSON.parse(journal.value(askedAt.get(key)!) ?? '{}').argv ?? [];
+  return commands.map(({ key, info, requestSeq, result }) => {
+    const argv: string[] = JSON.parse(journal.value(requestSeq!) ?? '{}').argv ?? [];
     const script = /^-c$|^-Command$/.test(argv.at(-2) ?? '') ? argv.slice(-1) : [];
     return {
       step: key,

@@ -1,5 +1,5 @@
 import type { Entry } from '../core/board.ts';
-import { holdsRequest, type StoredEvent } from '../core/events.ts';
+import type { StoredEvent } from '../core/events.ts';
 import { type Records, recordsOf } from '../core/findings.ts';
 import { History, type StepRecord } from '../core/history.ts';
 import { fromJsonText } from '../core/result.ts';
@@ -16,7 +16,6 @@ export class RunRecord {
   readonly incidents: { event: StepEvent; step: StepRecord }[] = [];
   readonly #journal: Journal;
   readonly #run: Run;
-  readonly #requests = new Map<string, number>();
 
   /** `onEvent` hears each event once the history has. */
   constructor(journal: Journal, run: Run, onEvent?: (event: StoredEvent, history: History) => void) {
@@ -26,7 +25,6 @@ export class RunRecord {
     for (const event of journal.events(run)) {
       this.history.apply(event);
       onEvent?.(event, this.history);
-      if (holdsRequest(event)) this.#requests.set(event.key, event.seq);
       if (!('key' in event) || !isIncident(event)) continue;
       const step = this.history.step(event.key);
       this.incidents.push({ event, step: { ...step, wait: step.wait && { ...step.wait } } });
@@ -43,9 +41,8 @@ export class RunRecord {
     return decisions.filter(({ run }) => run === this.runId);
   }
 
-  requestOf({ key }: StepRecord): Record<string, unknown> {
-    const seq = this.#requests.get(key);
-    return Object(seq && fromJsonText(this.#journal.value(seq)));
+  requestOf({ requestSeq }: StepRecord): Record<string, unknown> {
+    return Object(requestSeq && fromJsonText(this.#journal.value(requestSeq)));
   }
 
   resultOf({ result }: StepRecord): unknown {

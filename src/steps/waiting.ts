@@ -26,6 +26,7 @@ export function performWait<Result>(branch: Branch, { settle, options, ...effect
     ...effect,
     kind: 'wait',
     options: stepOptions,
+    deadline: timeout,
     site: new Error(),
     async admit(task) {
       const earlier = task.info.continued ? task.record.wait?.until : undefined;

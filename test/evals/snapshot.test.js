@@ -100,6 +100,30 @@ test('the gate fails when a step overtakes the one that it waited for', async ()
   }
 });
 
+test('the gate fails when a step has other limits, also after a resume that reused it', async () => {
+  const graph = (gate, command) => ({
+    steps: [
+      { id: 'gate', approve: 'Ship?', ...gate },
+      { id: 'ship', run: 'true', ...command },
+    ],
+  });
+  const h = await createHarness({ files: { 'g.json': graph({}, { retries: 1 }) } });
+  await h.sdk.run('g.json', { id: 'r', autoConfirmAll: true });
+  const differencesWith = async (gate, command) => {
+    h.write('g.json', graph(gate, command));
+    return (await h.sdk.evalGate('g')).differences.map(({ what, label, diff }) => [what, label, diff]);
+  };
+  h.write('g.json', graph({ timeout: '1h' }, { timeout: '1m', once: true }));
+  expect((await h.sdk.resume('r')).counts).toMatchObject({ ran: 0, reused: 2 });
+  await h.sdk.evalSnapshot('r', { id: 'g' });
+
+  expect(await differencesWith({ timeout: '1h' }, { timeout: '1m', once: true })).toEqual([]);
+  expect(await differencesWith({}, { timeout: '1m', retries: 2 })).toEqual([
+    ['changed', 'gate', '-timeout: 1h'],
+    ['changed', 'ship', ' timeout: 1m\n-once: true\n+retries: 2'],
+  ]);
+});
+
 test.each([
   ['the id of its run', 'flow.yaml', 'steps:\n  - id: say\n    agent: Run ${{ workflow.run }}\n'],
   [

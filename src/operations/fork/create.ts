@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
-import { type Fork, holdsRequest, type RunEvent, type StoredEvent } from '../../core/events.ts';
+import type { Fork, RunEvent, StoredEvent } from '../../core/events.ts';
 import type { History, StepRecord } from '../../core/history.ts';
 import { isRecord, type Json } from '../../core/json.ts';
 import type { Run } from '../../journal/journal.ts';
@@ -73,10 +73,8 @@ function opening({ journal }: Found, { created, roots, options, sources }: Histo
 
 /** They come without usage, attempts and agents' sessions, so the fork neither pays for them nor goes on in them. */
 function copies({ journal, run }: Found, { kept, earlier }: ForkPoint, moved: (hashes: Json) => Json): Entry[] {
-  const requests = new Map<string, number>();
   const checkpoints = new Map<string, Json>();
   for (const event of earlier) {
-    if (holdsRequest(event)) requests.set(event.key, event.seq);
     if (event.type === 'wait.opened' && event.wait.files) checkpoints.set(event.key, event.wait.files);
     if (event.type === 'attempt.noted' && event.checkpoint !== undefined) checkpoints.set(event.key, event.checkpoint);
   }
@@ -85,14 +83,14 @@ function copies({ journal, run }: Found, { kept, earlier }: ForkPoint, moved: (h
     return info.kind === 'wait' && checkpoint ? moved(checkpoint) : checkpoint;
   };
   return kept.flatMap((step): Entry[] => {
-    const { key, info, agent, model } = step;
+    const { key, info, agent, model, requestSeq = 0 } = step;
     const { seq, error, setback, wrote, after, ms, reusedFrom = run.id } = step.result!;
     const value = journal.value(seq);
     // Entries of the original's own board are out of the fork's sight, so it writes its own.
     if (info.kind === 'board' && JSON.parse(value ?? '{}').scope === 'run') return [];
     const outcome = { error, setback, wrote, after: info.workspace === PROJECT ? undefined : after, ms, reusedFrom };
     return [
-      [{ type: 'step.asked', key, step: { ...info, continued: undefined } }, journal.value(requests.get(key) ?? 0)],
+      [{ type: 'step.asked', key, step: { ...info, continued: undefined } }, journal.value(requestSeq)],
       [{ type: 'attempt.noted', key, agent, model, checkpoint: checkpointOf(step) }],
       [{ type: 'step.finished', key, ...outcome }, value],
     ];

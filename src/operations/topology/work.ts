@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { badUsage } from '../../core/errors.ts';
-import { holdsRequest } from '../../core/events.ts';
 import { digest } from '../../core/key.ts';
 import { fromJsonText } from '../../core/result.ts';
 import { paragraphs } from '../../core/text.ts';
@@ -84,12 +83,11 @@ async function inputOf(
   }
   const found = await findRun(store, reference ?? 'last');
   const { journal, run } = found;
-  const { key, info, result } = findStep(run, observe(found), named);
+  const { key, info, requestSeq, result } = findStep(run, observe(found), named);
   const material = result && !result.error ? (fromJsonText(journal.value(result.seq)) ?? null) : null;
   if (material === null)
     throw badUsage(`The step "${info.label}" has no result.`, `See \`cairn show ${run.id} ${key}\`.`);
-  const asked = [...journal.events(run)].findLast((event) => holdsRequest(event) && event.key === key);
-  const { prompt = info.label } = Object(asked && fromJsonText(journal.value(asked.seq)));
+  const { prompt = info.label } = Object(requestSeq && fromJsonText(journal.value(requestSeq)));
   const list = [material, Object(material).findings, Object(material).stdout?.split?.('\n')].find(Array.isArray);
   const usual = {
     'map-reduce': `Check and improve this result of the task: ${prompt}`,
