@@ -5,13 +5,13 @@ export const GROUPS: Record<string, string[]> = {
   'Start here:': ['init', 'run', 'status', 'resume', 'doctor'],
   'Follow a run:': ['ui', 'logs', 'steps', 'show', 'diff', 'wait', 'cancel', 'fork'],
   'Settle a wait:': ['approve', 'reject', 'answer', 'signal', 'reconcile'],
-  'Look back:': ['ui', 'report', 'graph', 'audit', 'events', 'stats'],
-  'Write workflows:': ['list', 'validate', 'convert', 'eval', 'sandbox'],
-  'Share them:': ['search', 'info', 'pull', 'update', 'remove', 'packages', 'pack', 'publish', 'auth'],
+  'Look back:': ['report', 'graph', 'audit', 'events', 'stats'],
+  'Write:': ['list', 'validate', 'convert', 'eval', 'sandbox'],
+  'Share:': ['search', 'info', 'pull', 'update', 'remove', 'packages', 'pack', 'publish', 'auth'],
   'Run teams:': ['topology', 'candidate', 'board'],
-  'Run unattended:': ['schedule', 'loop', 'routine', 'notify', 'serve', 'token', 'worker'],
+  'Unattended:': ['schedule', 'loop', 'routine', 'notify', 'serve', 'token', 'worker'],
   'From an agent:': ['skill', 'mcp', 'plan', 'dispatch', 'result', 'call'],
-  'Upkeep and help:': ['gc', 'state', 'telemetry', 'completion', 'man', 'help'],
+  'Upkeep:': ['gc', 'state', 'telemetry', 'completion', 'man', 'help'],
 };
 
 const FURTHER_HELP = 'See `cairn help COMMAND` for flags, and `cairn help --all` for what each does.';
@@ -47,9 +47,8 @@ export function overview(program: Parser, help: Help, { all = false } = {}): str
 
 /** Short, so that the descriptions have room. */
 export function termOf(command: Parser): string {
-  const [first] = command.registeredArguments;
-  const subject = first && (first.required ? `<${first.name()}>` : `[${first.name()}]`);
-  return [command.name(), subject ?? (command.commands.length > 0 ? '<command>' : '')].join(' ').trim();
+  const [first = ''] = command.usage().replace('[options]', '').trim().split(' ');
+  return `${command.name()} ${command.commands.length > 0 ? '<command>' : first.replace('...', '')}`.trim();
 }
 
 function widest(texts: string[]): number {

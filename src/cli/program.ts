@@ -73,11 +73,12 @@ function addCommand(program: Parser, name: OperationName, onRequest: (request: R
   for (const field of named) {
     const { type, description } = fields[field]!;
     const word = type === 'array' ? `${field}...` : field;
-    // A server that is attached to a run knows which is meant.
-    command.argument(required.includes(field) && !flags.url ? `<${word}>` : `[${word}]`, description);
+    command.argument(required.includes(field) ? `<${word}>` : `[${word}]`, description);
     // They are the workflow's, and are checked against it.
     if (type === 'array') command.allowUnknownOption();
   }
+  // A server that is attached to a run knows which is meant, so the usage asks for it but the parser does not.
+  if (flags.url) command.usage(command.usage()).registeredArguments[0]?.argOptional();
   for (const [field, spec] of Object.entries({ ...fields, ...flags })) {
     if (!named.includes(field) || field === 'step')
       for (const option of toOptions(field, spec)) command.addOption(option);

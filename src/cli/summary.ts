@@ -53,10 +53,13 @@ function someOf<T>(items: T[], describe: (item: T) => string): string[] {
   return [...items.slice(0, LISTED).map(describe), ...more];
 }
 
-export function nextStep({ runId, status }: Summary): string | undefined {
+export function nextStep({ runId, status, error }: Summary): string | undefined {
   const advice: Partial<Record<RunStatus, string>> = {
     running: `Follow it with \`cairn logs ${runId} --follow\`, or wait with \`cairn wait ${runId}\`.`,
-    failed: `Mend the cause, then \`cairn resume ${runId}\`. Finished steps are kept.`,
+    // Some failures say that a resume would only repeat them.
+    failed: /\bnew run\b/.test(error?.hint ?? '')
+      ? undefined
+      : `Mend the cause, then \`cairn resume ${runId}\`. Finished steps are kept.`,
     partial: `\`cairn resume ${runId}\` tries the failed steps again.`,
     interrupted: `\`cairn resume ${runId}\` goes on from here.`,
   };

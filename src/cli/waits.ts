@@ -10,13 +10,15 @@ export function describeWait(runId: string, wait: OpenWait, paint: Paint): strin
   const lines = proposalText(wait)?.split('\n') ?? [];
   const shown = lines.slice(0, PROPOSAL_LINES).map((line) => truncate(line, MAX_LINE_LENGTH));
   const isCut = shown.join('\n') !== lines.join('\n');
+  const [title, ...restOfLabel] = wait.label.split('\n');
   const body = [
+    ...restOfLabel,
     ...shown.map((line) => `│ ${line}`),
     isCut && `All of it: \`cairn show ${runId} ${wait.stepKey}\``,
     wait.files && `Files: ${Object.keys(wait.files).join(', ')}`,
     wait.until !== undefined && `Until ${new Date(wait.until).toLocaleString()}.`,
     ...advice(runId, wait),
   ];
-  const head = `  ${paint('yellow', `waiting (${wait.kind})`)} ${printable(wait.label)}`;
+  const head = `  ${paint('yellow', `waiting (${wait.kind})`)} ${printable(title!)}`;
   return [head, ...body.flatMap((line) => (line ? indent(indent(printable(line))) : []))].join('\n');
 }

@@ -40,7 +40,10 @@ export async function findRun(store: Store, reference: string): Promise<Found> {
   }
   const recent = journal?.runs({ limit: 500 }).map(({ id }) => id) ?? [];
   throw new CairnError('UNKNOWN_RUN', `There is no run "${reference}" in ${store.stateDir}.`, {
-    hint: `${didYouMean(reference, recent)}\`cairn status\` lists the runs.`,
+    hint:
+      reference === 'last'
+        ? 'Nothing has run in this project yet. `cairn list` lists what `cairn run` can start.'
+        : `${didYouMean(reference, recent)}\`cairn status\` lists the runs.`,
   });
 }
 

@@ -58,7 +58,7 @@ export const START_FIELDS = {
   arguments: {
     type: 'array',
     items: { type: 'string' },
-    description: 'Its inputs as `--NAME VALUE`, or the arguments of a plain script.',
+    description: 'Its inputs as `--NAME VALUE` (`show` lists them), or the arguments of a plain script.',
   },
   id: { type: 'string', description: 'The id of the run (default: a random one).' },
   input: { description: "The workflow's input." },

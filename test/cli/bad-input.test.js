@@ -17,6 +17,13 @@ const FILES = {
 
 test.each([
   ['docter', 'BAD_USAGE', 'Did you mean doctor?'],
+  ['version', 'BAD_USAGE', 'Did you mean --version?'],
+  ['-v', 'BAD_USAGE', 'Did you mean --version?'],
+  ['script.mjs', 'BAD_USAGE', '`cairn run script.mjs`'],
+  ['run', 'BAD_USAGE', '`cairn list`'],
+  ['board update', 'BAD_USAGE', 'See `cairn board update --help`'],
+  ['resume', 'BAD_USAGE', 'or "last"'],
+  ['resume last', 'UNKNOWN_RUN', 'Nothing has run'],
   ['status --jsno', 'BAD_USAGE', 'Did you mean --json?'],
   ['run flow --mokc', 'BAD_USAGE', 'Did you mean "--mock"?'],
   ['run script.mjs --mokc', 'BAD_USAGE', 'Did you mean "--mock"?'],

@@ -145,5 +145,5 @@ function started(runId: string): string {
 
 /** Sweden writes dates as ISO 8601 does. */
 function localTime(time: string): string {
-  return new Date(time).toLocaleString('sv-SE', { timeZoneName: 'short' });
+  return new Date(time).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'long' });
 }

@@ -43,6 +43,11 @@ export function explainImportError(error: unknown, modules: Map<string, Module>)
 }
 
 function installHooks(): void {
+  if (process.versions.bun) {
+    throw new CairnError('LOAD_FAILED', 'Bun has no module hooks, which a TypeScript or JavaScript file needs.', {
+      hint: 'Run `cairn` on Node, or use its standalone executable.',
+    });
+  }
   hasHooks = true;
   const { registerHooks } = nodeModule as { registerHooks?(hooks: object): void };
   if (registerHooks) registerHooks({ resolve, load });
