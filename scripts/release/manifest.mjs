@@ -3,7 +3,7 @@ import { marked } from 'marked';
 import valid from 'semver/functions/valid.js';
 
 const MAX_TARBALL_BYTES = 2_000_000;
-const ALWAYS_SHIPPED = ['package.json', 'README.md', 'LICENSE'];
+const ALWAYS_SHIPPED = ['package.json', 'README.md', 'LICENSE', 'dist/web/index.html'];
 const NEVER_SHIPPED = /(^|\/)(node_modules|\.cairn|\.git|\.npmrc|\.env(\..*)?)(\/|$)|\.(map|log|pem|key|tgz|db)$/;
 
 export function versionProblems({ version }, lock) {

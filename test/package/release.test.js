@@ -7,7 +7,10 @@ const manifest = {
   files: ['dist', 'schema'],
   exports: { '.': { types: './dist/index.d.ts', default: './dist/index.js' }, './schema/*': './schema/*' },
 };
-const WHOLE = 'package.json README.md LICENSE dist/cli.js dist/index.js dist/index.d.ts schema/a.json'.split(' ');
+const WHOLE =
+  'package.json README.md LICENSE dist/web/index.html dist/cli.js dist/index.js dist/index.d.ts schema/a.json'.split(
+    ' ',
+  );
 const lockOf = (version) => ({ version, packages: { '': { version } } });
 const packed = (paths, size = 1) => ({ size, files: paths.map((path) => ({ path })) });
 
