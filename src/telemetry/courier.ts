@@ -40,8 +40,8 @@ export class Courier {
   async deliver({ driven, stop }: { driven?: Run; stop?: AbortSignal } = {}): Promise<void> {
     const isTraces = this.destination.kind === 'traces';
     for (const run of this.outbox.due()) {
-      if (stop?.aborted) return;
       if (run.owner && !(isTraces && run.number === driven?.number)) continue;
+      if (stop?.aborted) throw new Error('did not answer in time');
       const sent = await this.outbox.take(run);
       if (sent === undefined) continue;
       try {

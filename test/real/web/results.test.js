@@ -98,7 +98,7 @@ test('candidates stand side by side with their scores and changes, and a person 
   expect(await queue.getByRole('meter', { name: 'simplicity' }).getAttribute('value')).toBe('4');
   expect(await loop.locator('header').innerText()).toContain('failed its check');
   expect((await backoff.boundingBox()).y).toBe((await queue.boundingBox()).y);
-  await queue.getByText('The mean of 2 judges').click();
+  await queue.getByText('What 2 judges said').click();
   expect(await page.locator('main img, main b').count()).toBe(0);
   await expectAccessible(page);
   await screenshots(page, 'candidates');

@@ -31,7 +31,7 @@ export function Chart({ title, points, shape, format, unitFor, legend }: ChartPr
   const read = points[pointed ?? -1] ?? latest;
   const reading = read && (
     <span className="chart-reading">
-      <span className="muted">{read.period}</span> {read.text}
+      <span className="muted">{read.period} ·</span> {read.text}
     </span>
   );
   if (!latest) {
@@ -46,7 +46,7 @@ export function Chart({ title, points, shape, format, unitFor, legend }: ChartPr
       <div className="chart" role="img" aria-label={`${title}. ${latest.period}: ${latest.text}`}>
         <div className="chart-values">
           {[top, top / 2, 0].map((value) => (
-            <span key={value}>{format(value)}</span>
+            <span key={value}>{value && format(value)}</span>
           ))}
         </div>
         <svg

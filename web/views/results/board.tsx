@@ -107,6 +107,7 @@ function Entries({ runId }: { runId: string }) {
     <>
       <input
         type="search"
+        className="board-search"
         aria-label="Search the board"
         placeholder="Search"
         value={search}

@@ -16,7 +16,7 @@ interface Props {
   candidate: Contest['candidates'][number];
 }
 
-const formatScore = (score: number | null) => (score === null ? '–' : score.toFixed(1));
+const formatScore = (score: number) => score.toFixed(1);
 
 export default function CandidatesTab({ run }: TabProps) {
   const nothing = (
@@ -63,7 +63,7 @@ function Candidate({ contest, candidate }: Props) {
   const { name, step, score, votes, value, change, disqualified } = candidate;
   const isWinner = contest.selection?.winner === name;
   const meanOf = (criterion: string) =>
-    votes.length > 0 ? votes.reduce((sum, { scores }) => sum + (scores[criterion] ?? 0), 0) / votes.length : null;
+    votes.reduce((sum, { scores }) => sum + (scores[criterion] ?? 0), 0) / votes.length;
   const voices = votes.map((vote) => ({
     by: vote.judge,
     step: vote.step,
@@ -78,24 +78,27 @@ function Candidate({ contest, candidate }: Props) {
         </h3>
         {isWinner && <Outcome word="selected" />}
         {disqualified !== undefined && <Badge tone="bad">failed its check</Badge>}
-        <span className="candidate-score">
-          {formatScore(score)} <small>/ 10</small>
-        </span>
+        {score !== null && (
+          <span className="candidate-score">
+            {formatScore(score)} <small>/ 10</small>
+          </span>
+        )}
       </header>
       <div className="result">
-        {disqualified ??
+        {disqualified}
+        {votes.length > 0 &&
           Object.entries(contest.criteria).map(([criterion, { description, weight }]) => (
             <label key={criterion} className="criterion" title={description}>
               <span>
                 {criterion} {weight !== 1 && <small>×{weight}</small>}
               </span>
-              <meter max={10} value={meanOf(criterion) ?? 0} />
+              <meter max={10} value={meanOf(criterion)} />
               <span>{formatScore(meanOf(criterion))}</span>
             </label>
           ))}
         {votes.length > 0 && (
           <details>
-            <summary>The mean of {plural(votes.length, 'judge')}, and why</summary>
+            <summary>What {plural(votes.length, 'judge')} said</summary>
             <Votes votes={voices} missing={[]} />
           </details>
         )}
@@ -103,7 +106,7 @@ function Candidate({ contest, candidate }: Props) {
           <Select contest={contest} candidate={candidate} />
         )}
       </div>
-      <div className="result">
+      <div className="candidate-work" tabIndex={0}>
         {value !== null && <Value value={value} />}
         {change && <Change contest={contest} candidate={candidate} />}
       </div>

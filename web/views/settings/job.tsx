@@ -1,3 +1,4 @@
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { RoutineView } from '../../../src/operations/routines/work.ts';
 import type { FiringView } from '../../../src/operations/triggers/find.ts';
@@ -53,7 +54,8 @@ export function Firings({ query }: { query: { data: FiringView[] | undefined; er
   );
 }
 
-export function JobFields() {
+/** `children` are the fields that say when. */
+export function JobFields({ children }: { children: ReactNode }) {
   const { data: workflows = [], error } = useOperation('list', {});
   return (
     <>
@@ -73,6 +75,7 @@ export function JobFields() {
           </select>
         </Field>
       </div>
+      {children}
       <Field label="Input, as JSON">
         <textarea
           name="input"
@@ -81,7 +84,7 @@ export function JobFields() {
           onChange={({ target }) => target.setCustomValidity(problemOf(target.value))}
         />
       </Field>
-      <Field label="Most that a run may cost, in dollars">
+      <Field label="Cost cap for each run, in dollars">
         <input name="maxCost" type="number" min={0} step="any" placeholder="The project’s cap" />
       </Field>
       <Checkbox name="mock" label="Simulate the agents" />

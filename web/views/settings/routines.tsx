@@ -80,24 +80,25 @@ function Create({ close }: { close(): void }) {
   };
   return (
     <Form onSubmit={submit}>
-      <JobFields />
-      <div className="field-pair">
-        <Field label="Sender">
-          <select name="kind">
-            {Object.entries(SENDERS).map(([value, name]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
-          </select>
+      <JobFields>
+        <div className="field-pair">
+          <Field label="Sender">
+            <select name="kind">
+              {Object.entries(SENDERS).map(([value, name]) => (
+                <option key={value} value={value}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </Field>
+          <Field label="Only these events">
+            <input name="event" placeholder="push, pull_request.opened" />
+          </Field>
+        </div>
+        <Field label="Only with these values" hint="One PATH=VALUE a line.">
+          <textarea name="match" className="mono" placeholder="ref=refs/heads/main" />
         </Field>
-        <Field label="Only these events">
-          <input name="event" placeholder="push, pull_request.opened" />
-        </Field>
-      </div>
-      <Field label="Only with these values" hint="One PATH=VALUE a line.">
-        <textarea name="match" className="mono" placeholder="ref=refs/heads/main" />
-      </Field>
+      </JobFields>
       <ErrorNotice error={create.error} />
       <Button type="submit" look="primary" isBusy={create.isPending}>
         Create the routine

@@ -37,7 +37,17 @@ export function Schedules() {
   const columns: Column<ScheduleView>[] = [
     { header: 'Schedule', cell: (schedule) => <JobName job={schedule} /> },
     { header: 'When', cell: ({ when }) => when },
-    { header: 'Next', cell: ({ nextAt, status }) => (nextAt ? <Time at={nextAt} /> : <Badge>{status}</Badge>) },
+    {
+      header: 'Next',
+      cell: ({ nextAt, status }) =>
+        nextAt ? (
+          <span className="next">
+            <Time at={nextAt} />
+          </span>
+        ) : (
+          <Badge>{status}</Badge>
+        ),
+    },
     {
       header: 'Runs',
       numeric: true,
@@ -106,21 +116,22 @@ function Create({ close }: { close(): void }) {
   };
   return (
     <Form onSubmit={submit}>
-      <JobFields />
-      <div className="field-pair">
-        <Field label="Start it">
-          <select value={timing} onChange={({ target }) => setTiming(target.value as typeof timing)}>
-            {Object.entries(TIMINGS).map(([value, { name }]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
-          </select>
-        </Field>
-        <Field label={TIMINGS[timing].label}>
-          <input key={timing} name="when" required {...TIMINGS[timing].input} />
-        </Field>
-      </div>
+      <JobFields>
+        <div className="field-pair">
+          <Field label="Start it">
+            <select value={timing} onChange={({ target }) => setTiming(target.value as typeof timing)}>
+              {Object.entries(TIMINGS).map(([value, { name }]) => (
+                <option key={value} value={value}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </Field>
+          <Field label={TIMINGS[timing].label}>
+            <input key={timing} name="when" required {...TIMINGS[timing].input} />
+          </Field>
+        </div>
+      </JobFields>
       <ErrorNotice error={create.error} />
       <Button type="submit" look="primary" isBusy={create.isPending}>
         Create the schedule

@@ -10,12 +10,12 @@ import { type Column, Table } from '../../components/table.tsx';
 import { Time } from '../../components/time.tsx';
 import { Confirm, Opener, ShownOnce, textOf } from './parts.tsx';
 
-const RIGHTS: Record<Right, string> = {
+/** Those that a named token can have. */
+const RIGHTS: Partial<Record<Right, string>> = {
   read: 'See runs, prompts, results and logs. It comes with every right but report.',
   approve: 'Settle gates, questions and budgets.',
   run: 'Start, resume and cancel runs, and change schedules and the board.',
   report: 'Send summaries of runs to Insights.',
-  manage: 'Install, update and publish workflow packages.',
   admin: 'Make and revoke tokens.',
 };
 
@@ -102,16 +102,18 @@ function Create({ rights, close }: { rights: readonly Right[]; close(): void }) 
       <Field label="Name" hint="Its decisions are recorded under this name.">
         <input name="name" required maxLength={100} />
       </Field>
-      {rights.map((right) => (
-        <Checkbox
-          key={right}
-          name="can"
-          value={right}
-          label={right}
-          hint={RIGHTS[right]}
-          defaultChecked={right === 'read'}
-        />
-      ))}
+      {rights
+        .filter((right) => right in RIGHTS)
+        .map((right) => (
+          <Checkbox
+            key={right}
+            name="can"
+            value={right}
+            label={right}
+            hint={RIGHTS[right]}
+            defaultChecked={right === 'read'}
+          />
+        ))}
       <ErrorNotice error={create.error} />
       <Button type="submit" look="primary" isBusy={create.isPending}>
         Create the token
