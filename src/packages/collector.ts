@@ -4,8 +4,8 @@ import ignore from 'ignore';
 import { CairnError } from '../core/errors.ts';
 import { type Contents, SUMS_FILE } from '../formats/package/sums.ts';
 import { pathWithin } from '../workspace/paths.ts';
-import { isFile, readText } from '../workspace/text-file.ts';
 import { checkSize } from './archive.ts';
+import type { Filter } from './filter.ts';
 
 const rules = (text: string) => ignore().add(text.split(/\s+/));
 
@@ -18,9 +18,6 @@ const SECRET = rules(
 
 /** State, and what packing makes itself. */
 const NEVER = rules(`.git .cairn .cairn-packages node_modules __pycache__ .DS_Store *.tgz /${SUMS_FILE}`);
-
-/** Whether to leave out a file or folder. It is given the path on disk, and for a folder a final slash. */
-export type Filter = (file: string) => boolean;
 
 /** Gathers the files of a package. A link becomes a copy of what it leads to. */
 export class Collector {
@@ -77,34 +74,6 @@ interface FolderOptions {
   isOwn?: boolean;
 }
 
-/** What the ignore files from `root` down, and the `files` of package.json, leave out of `dir`. */
-export function authorsFilter(dir: string, root: string, files: string[] | undefined): Filter {
-  const read = new Map<string, ReturnType<typeof ignore>>();
-  const rulesIn = (folder: string) => {
-    if (!read.has(folder)) {
-      const lists = ['.gitignore', '.npmignore'].map((name) => join(folder, name)).filter(isFile);
-      read.set(folder, ignore().add(lists.map((list) => readText(list)).join('\n')));
-    }
-    return read.get(folder)!;
-  };
-  const isIgnored = (top: string, file: string) => {
-    const parts = pathWithin(top, file)!.split('/');
-    const slash = file.endsWith('/') ? '/' : '';
-    const verdicts = parts.map((_, at) =>
-      rulesIn(join(top, ...parts.slice(0, at))).test(parts.slice(at).join('/') + slash),
-    );
-    return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored === true;
-  };
-  // A folder that the project ignores as a whole is no part of it.
-  const top = pathWithin(root, dir) && !isIgnored(root, `${dir}/`) ? root : dir;
-  const wanted = files && ignore().add(['/readme*', '/license*', '/changelog*', '/SKILL.md', ...files.map(anchored)]);
-  return (file) => {
-    const path = pathWithin(dir, file)!;
-    if (wanted) return !file.endsWith('/') && !wanted.ignores(path);
-    return /(?:^|\/)\./.test(path) || isIgnored(top, file);
-  };
-}
-
 /** Links are followed, also those that would give a secret file another name. */
 export function checkInside(file: string, home: string): void {
   if (pathWithin(home, file) === undefined) {
@@ -127,10 +96,6 @@ export function checkInside(file: string, home: string): void {
 
 function isSecret(path: string): boolean {
   return SECRET.ignores(path);
-}
-
-function anchored(pattern: string): string {
-  return pattern.replace(/^(!?)(?:\.?\/)?/, '$1/');
 }
 
 function badLink(file: string, problem: string): CairnError {

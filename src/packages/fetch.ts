@@ -17,7 +17,7 @@ export type Spec =
   | { kind: 'file'; file: string };
 
 export const TARBALL = /\.(?:tgz|tar\.gz|tar)$/i;
-const GIT_URL = /^(?:(?:git\+)?(?:https?|ssh|git|file):\/\/[^-]|\w[\w.-]*@\w[\w.-]*:)/;
+const GIT_URL = /^(?:(?:git\+)?(?:https?|ssh|git|file):\/\/[^-]|\w[\w.-]*@(?!npm:|file:)\w[\w.-]*:)/;
 /** npm takes anything else for a folder or a repository, and runs its scripts. */
 const RANGE = /^[\w^~<>=*][\w.^~<>=*| -]*$/;
 const DOWNLOAD_PATIENCE_MS = 5 * 60_000;

@@ -46,7 +46,7 @@ export async function effectiveRegistry(call: NpmCall): Promise<{ registry: stri
 export function visibilityOf(name: string, registry: string, isPublic = false): 'public' | 'private' | 'registry' {
   if (isPublic) return 'public';
   if (scopeOf(name)) return 'private';
-  if (!PUBLIC_HOSTS.includes(new URL(registry).hostname.replace(/\.$/, ''))) return 'registry';
+  if (!isPublicHost(registry)) return 'registry';
   throw badUsage(
     `Everyone could read ${name} on ${registry}, since it has no scope.`,
     `Add --public if that is meant, or name it @YOUR-SCOPE/${name}.`,
@@ -67,16 +67,18 @@ export function upload(
 }
 
 export async function search(query: string, call: NpmCall): Promise<Listing[]> {
-  const { registry } = await effectiveRegistry(call);
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  // Only npm's own registry knows qualifiers. The others are asked for the first word, and filtered here.
-  const isNpms = PUBLIC_HOSTS.includes(new URL(registry).hostname);
-  const terms = isNpms ? [`keywords:${KEYWORD}`, ...words] : [KEYWORD];
-  const ask = (asked: string[]) =>
-    npmJson<Record<string, unknown>[]>(['search', ...asked, `--searchlimit=${SEARCH_LIMIT}`], call);
-  const found = (await ask(terms)).filter(({ keywords }) => [keywords].flat().includes(KEYWORD)).map(toListing);
+  // The blank in front keeps npm from taking a word for a flag.
+  const ask = (...terms: string[]) => npmJson<Record<string, unknown>[]>(['search', `--searchlimit=${SEARCH_LIMIT}`, ` ${terms.join(' ')}`], call);
+  const workflowsIn = (found: Record<string, unknown>[]) => found.filter(({ keywords }) => [keywords].flat().includes(KEYWORD)).map(toListing);
+  const { registry } = await effectiveRegistry(call);
+  if (isPublicHost(registry)) return workflowsIn(await ask(`keywords:${KEYWORD}`, ...words));
+
+  // Verdaccio minds letter case and reads no keywords, but lists all that it has for a blank, which others refuse.
+  const answers = await Promise.all([ask(...(words.length > 0 ? words : [KEYWORD])), ask().catch(() => [])]);
+  const unique = new Map(workflowsIn(answers.flat()).map((listing) => [listing.name, listing]));
   const textOf = ({ name, description, keywords }: Listing) => [name, description, ...keywords].join(' ').toLowerCase();
-  return isNpms ? found : found.filter((listing) => words.every((word) => textOf(listing).includes(word)));
+  return [...unique.values()].filter((listing) => words.every((word) => textOf(listing).includes(word)));
 }
 
 /** Newest first. */
@@ -114,7 +116,13 @@ export async function weeklyDownloads(name: string, registry: string): Promise<n
   }
 }
 
-function toListing({ name, version, description, keywords, date, publisher }: Record<string, unknown>): Listing {
+function isPublicHost(registry: string): boolean {
+  return PUBLIC_HOSTS.includes(new URL(registry).hostname.replace(/\.$/, ''));
+}
+
+/** Verdaccio gives a package's whole record, where npm gives its latest version. */
+function toListing(found: Record<string, unknown>): Listing {
+  const { name, description, keywords, publisher, version = Object(found['dist-tags']).latest, date = Object(found.time).modified } = found;
   const text = (value: unknown) => (typeof value === 'string' && value !== '' ? value : null);
   return {
     name: String(name),

@@ -94,7 +94,7 @@ function optionsFor(branch: Branch, reference: string, contract: Contract, asked
     ...(recovery === 'retry' && { retries: RETRIES }),
     ...asked,
     // Asking again for a better answer could make the agent act again.
-    ...(recovery === 'reconcile' && { once: true, repairs: 0 }),
+    ...(recovery === 'reconcile' && { once: true, retries: 0, repairs: 0 }),
     ...(variables.length > 0 && { env: { ...Object.fromEntries(variables), ...asked.env } }),
     sandbox,
     schema: asked.schema ?? output,
