@@ -1,4 +1,4 @@
-// Installs the pinned agent CLIs and bubblewrap, builds Cairn, and runs test/real where only loopback can be reached.
+// Installs the pinned agent CLIs, Verdaccio and bubblewrap, builds Cairn, and runs test/real where only loopback can be reached.
 // Extra arguments go to Vitest: `npm run test:real -- contract/codex -t schema`.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
@@ -11,7 +11,9 @@ const vitest = join(root, 'node_modules/vitest/vitest.mjs');
 
 requireNetworkNamespaces();
 if (!existsSync(vitest)) run(root, 'npm', 'ci');
-installAgents();
+// The scripts of these two put a native binary in place.
+install(suite, { postinstall: ['@anthropic-ai/claude-code', 'opencode-ai'] });
+install(join(suite, 'registry'));
 installBubblewrap();
 run(root, 'npm', 'run', '--silent', 'build');
 run(suite, 'unshare', ...offline(process.execPath, vitest, 'run', ...process.argv.slice(2)));
@@ -37,15 +39,13 @@ function offline(...command) {
   ];
 }
 
-function installAgents() {
-  const wanted = readFileSync(join(suite, 'package-lock.json'), 'utf8');
-  const stamp = join(suite, 'node_modules/.installed-lock');
+/** Only when its lock file has changed. `postinstall` names the packages that need their install script. */
+function install(dir, { postinstall = [] } = {}) {
+  const wanted = readFileSync(join(dir, 'package-lock.json'), 'utf8');
+  const stamp = join(dir, 'node_modules/.installed-lock');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
-  run(suite, 'npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
-  // Only these two need their install script, which puts a native binary in place.
-  for (const name of ['@anthropic-ai/claude-code', 'opencode-ai']) {
-    run(join(suite, 'node_modules', name), 'npm', 'run', '--silent', 'postinstall');
-  }
+  run(dir, 'npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
+  for (const name of postinstall) run(join(dir, 'node_modules', name), 'npm', 'run', '--silent', 'postinstall');
   writeFileSync(stamp, wanted);
 }
 

@@ -15,7 +15,6 @@ export interface Context extends Caller {
   store: Store;
 }
 
-/** Only the server's own token may `manage`: it decides what code the project has. */
 export type Right = 'read' | 'approve' | 'run' | 'report' | 'admin' | 'manage';
 
 /** Someone who reaches Cairn through HTTP or MCP, and so is held to the project and to these rights. */

@@ -2,7 +2,7 @@ import { CairnError } from '../core/errors.ts';
 import type { Right, Store } from './context.ts';
 import { operation } from './operation.ts';
 
-export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'admin'];
+export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'manage', 'admin'];
 
 const NAME_FIELD = { type: 'string', description: 'Who holds it. This is the actor of its decisions.' } as const;
 
@@ -15,7 +15,7 @@ export const tokenCreate = operation({
       type: 'array',
       items: { type: 'string' },
       description:
-        'What it may do besides read: approve, run, report or admin, with commas between. With report alone, it cannot read.',
+        'What it may do besides read: approve, run, report, manage or admin, with commas between. With report alone, it cannot read.',
     },
   },
   positional: ['name'],

@@ -41,4 +41,3 @@ function listFilter(dir: string, files: string[]): Filter {
     return file.endsWith('/') ? !tops.ignores(path) : !wanted.ignores(path) || excepted.ignores(path);
   };
 }
-

@@ -69,8 +69,10 @@ export function upload(
 export async function search(query: string, call: NpmCall): Promise<Listing[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   // The blank in front keeps npm from taking a word for a flag.
-  const ask = (...terms: string[]) => npmJson<Record<string, unknown>[]>(['search', `--searchlimit=${SEARCH_LIMIT}`, ` ${terms.join(' ')}`], call);
-  const workflowsIn = (found: Record<string, unknown>[]) => found.filter(({ keywords }) => [keywords].flat().includes(KEYWORD)).map(toListing);
+  const ask = (...terms: string[]) =>
+    npmJson<Record<string, unknown>[]>(['search', `--searchlimit=${SEARCH_LIMIT}`, ` ${terms.join(' ')}`], call);
+  const workflowsIn = (found: Record<string, unknown>[]) =>
+    found.filter(({ keywords }) => [keywords].flat().includes(KEYWORD)).map(toListing);
   const { registry } = await effectiveRegistry(call);
   if (isPublicHost(registry)) return workflowsIn(await ask(`keywords:${KEYWORD}`, ...words));
 
@@ -122,7 +124,14 @@ function isPublicHost(registry: string): boolean {
 
 /** Verdaccio gives a package's whole record, where npm gives its latest version. */
 function toListing(found: Record<string, unknown>): Listing {
-  const { name, description, keywords, publisher, version = Object(found['dist-tags']).latest, date = Object(found.time).modified } = found;
+  const {
+    name,
+    description,
+    keywords,
+    publisher,
+    version = Object(found['dist-tags']).latest,
+    date = Object(found.time).modified,
+  } = found;
   const text = (value: unknown) => (typeof value === 'string' && value !== '' ? value : null);
   return {
     name: String(name),

@@ -35,7 +35,7 @@ export function tokenOf(request: Request): string | undefined {
 export function identify(request: Request, ownToken: string, tokens: Tokens): Remote {
   const given = tokenOf(request);
   // Comparing hashes takes a time that says nothing of the token.
-  if (given && hash('sha256', given) === hash('sha256', ownToken)) return { rights: [...RIGHTS, 'manage'] };
+  if (given && hash('sha256', given) === hash('sha256', ownToken)) return { rights: RIGHTS };
   const named = given && tokens.find(given);
   if (named) return { name: named.name, rights: named.rights as Right[] };
   throw new CairnError('UNAUTHORIZED', given ? 'That token is unknown, or was revoked.' : 'The request has no token.', {

@@ -4,7 +4,7 @@ import satisfies from 'semver/functions/satisfies.js';
 import { expect, test } from 'vitest';
 import { REPOSITORY } from '../support/project.js';
 
-test.each(['.', 'bench', 'test/real'])('the lock file in %s names no registry', (dir) => {
+test.each(['.', 'bench', 'test/real', 'test/real/registry'])('the lock file in %s names no registry', (dir) => {
   expect(lockedIn(dir).filter(({ resolved }) => resolved)).toEqual([]);
 });
 

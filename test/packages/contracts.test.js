@@ -5,7 +5,8 @@ import { createProject, until } from '../support/project.js';
 import { SKILL } from './support.js';
 
 const withContract = (contract) => ({ 'skills/ship/SKILL.md': SKILL, 'skills/ship/cairn-skill.yaml': contract });
-const INPUT = 'input: { type: object, properties: { to: { type: string }, fast: { default: true } }, required: [to] }\n';
+const INPUT =
+  'input: { type: object, properties: { to: { type: string }, fast: { default: true } }, required: [to] }\n';
 const OUTPUT = 'output: { type: object, properties: { url: { type: string } }, required: [url] }\n';
 
 test('the input and the answer are held to their schemas', async () => {
@@ -34,7 +35,10 @@ describe('an external effect', () => {
   });
 
   test('is not repeated after it was cut off, or after a bad answer', async () => {
-    const h = await createHarness({ files: withContract(`effect: external\n${OUTPUT}`), answer: (_turn, context) => hang(context) });
+    const h = await createHarness({
+      files: withContract(`effect: external\n${OUTPUT}`),
+      answer: (_turn, context) => hang(context),
+    });
     const cutOff = h.run(ship, { confirm: ['ship'] });
     await until(() => h.turns.length);
     await h.reopen();
@@ -47,9 +51,13 @@ describe('an external effect', () => {
   });
 
   test('cannot slip past its gate as the skill of an agent step', async () => {
-    const h = await createHarness({ files: { ...withContract('effect: external'), 'flow.yaml': 'steps: [{ id: a, agent: Go, skills: [ship] }]' } });
+    const h = await createHarness({
+      files: { ...withContract('effect: external'), 'flow.yaml': 'steps: [{ id: a, agent: Go, skills: [ship] }]' },
+    });
     expect((await h.run(() => agent('Go', { skills: ['ship'] }))).error.hint).toContain("skill('ship', input)");
-    expect((await h.sdk.validate('flow.yaml')).problems).toMatchObject([{ message: expect.stringContaining('has a contract') }]);
+    expect((await h.sdk.validate('flow.yaml')).problems).toMatchObject([
+      { message: expect.stringContaining('has a contract') },
+    ]);
     expect(h.turns).toEqual([]);
   });
 });
@@ -63,12 +71,18 @@ test('a skill that reads cannot be given a sandbox that writes', async () => {
 
 describe('completion', () => {
   const CHECK = 'completion: { run: sh "$SKILL_DIR/check.sh" }\n';
-  const files = (more = '') => ({ ...withContract(CHECK + more), 'skills/ship/check.sh': 'test -f done || { echo no file; exit 1; }' });
+  const files = (more = '') => ({
+    ...withContract(CHECK + more),
+    'skills/ship/check.sh': 'test -f done || { echo no file; exit 1; }',
+  });
 
   test("an agent's word is not enough, and a resume runs only the check again", async () => {
     const h = await createHarness({ files: files() });
     const ship = () => skill('ship');
-    expect((await h.run(ship)).error).toMatchObject({ code: 'SKILL_INCOMPLETE', message: expect.stringContaining('no file') });
+    expect((await h.run(ship)).error).toMatchObject({
+      code: 'SKILL_INCOMPLETE',
+      message: expect.stringContaining('no file'),
+    });
     h.write('done', '');
     expect(await h.run(ship)).toMatchObject({ status: 'succeeded', counts: { ran: 1, reused: 1 } });
   });
@@ -83,7 +97,8 @@ describe('completion', () => {
   });
 
   test('a review is made in a conversation of its own', async () => {
-    const answer = ({ prompt }) => (prompt.includes('It has tests') ? '{"complete":false,"reason":"No tests"}' : 'Done');
+    const answer = ({ prompt }) =>
+      prompt.includes('It has tests') ? '{"complete":false,"reason":"No tests"}' : 'Done';
     const h = await createHarness({ files: withContract('completion: { review: It has tests }'), answer });
     expect((await h.run(() => skill('ship'))).error.message).toContain('Its review says: No tests');
     expect(h.turns[1].session).toBeUndefined();
@@ -94,12 +109,17 @@ describe('needs', () => {
   const NEEDS = 'needs: { commands: [git, gh], env: [SHIP_TOKEN], mcp: [tracker], network: true }';
   test.each([
     ['flow.yaml', 'steps: [{ id: first, run: touch ran }, { id: a, skill: ship, sandbox: readonly }]'],
-    ['flow.mjs', `import { exec, skill } from 'cairnflow';\nexport default async () => { await exec\`touch ran\`; await skill('ship', {}, { sandbox: 'readonly' }); };`],
+    [
+      'flow.mjs',
+      `import { exec, skill } from 'cairnflow';\nexport default async () => { await exec\`touch ran\`; await skill('ship', {}, { sandbox: 'readonly' }); };`,
+    ],
   ])('are checked before the first step of %s, unless it is simulated', async (file, source) => {
     const project = createProject({ ...withContract(NEEDS), [file]: source });
     const { exitCode, stderr } = await project.cairn('run', file, '--agent', 'command:cat');
     expect(exitCode).toBe(2);
-    expect(stderr).toContain('needs the program gh on the PATH, and the variable SHIP_TOKEN, and the MCP server tracker, and the network, which the sandbox readonly closes.');
+    expect(stderr).toContain(
+      'needs the program gh on the PATH, and the variable SHIP_TOKEN, and the MCP server tracker, and the network, which the sandbox readonly closes.',
+    );
     expect(project.exists('ran')).toBe(false);
     expect((await project.cairn('run', file, '--mock')).exitCode).toBe(0);
   });
@@ -114,9 +134,13 @@ describe('needs', () => {
 });
 
 test('inspect shows the hash, the upstream, the contract and what is missing', async () => {
-  const project = createProject(withContract(`\ufeffeffect: external\r\nupstream: { repo: r, ref: v1 }\r\nneeds: { commands: [gh] }\r\n${INPUT}`));
+  const project = createProject(
+    withContract(`\ufeffeffect: external\r\nupstream: { repo: r, ref: v1 }\r\nneeds: { commands: [gh] }\r\n${INPUT}`),
+  );
   const { stdout } = await project.cairn('skill', 'inspect', 'ship');
-  expect(stdout).toMatch(/hash: [\da-f]{20}\nkind: action\neffect: external\ninput:[^]*recovery: reconcile[^]*upstream: r v1\nmissing: the program gh/);
+  expect(stdout).toMatch(
+    /hash: [\da-f]{20}\nkind: action\neffect: external\ninput:[^]*recovery: reconcile[^]*upstream: r v1\nmissing: the program gh/,
+  );
 });
 
 test.each([
@@ -128,5 +152,8 @@ test.each([
   ['effect: [', /This is not YAML/],
 ])('the contract %j is refused', async (contract, message) => {
   const h = await createHarness({ files: withContract(contract), git: false });
-  await expect(h.sdk.skillInspect('ship')).rejects.toMatchObject({ code: 'INVALID_CONTRACT', message: expect.stringMatching(message) });
+  await expect(h.sdk.skillInspect('ship')).rejects.toMatchObject({
+    code: 'INVALID_CONTRACT',
+    message: expect.stringMatching(message),
+  });
 });

@@ -7,7 +7,12 @@ import { opened, packApart, reviewPackage, SKILL, tarballOf, textsIn } from './s
 
 const script = (imports, body = '1') =>
   `import { agent, exec, workflow } from 'cairnflow';\n${imports}\nexport default workflow({ name: 'job' }, async () => ${body});`;
-const manifest = (more, cairn) => ({ name: 'job', version: '1.0.0', ...more, cairn: { workflow: 'job.mjs', ...cairn } });
+const manifest = (more, cairn) => ({
+  name: 'job',
+  version: '1.0.0',
+  ...more,
+  cairn: { workflow: 'job.mjs', ...cairn },
+});
 const library = (at, name, version, source, more) => ({
   [`${at}node_modules/${name}/package.json`]: { name, version, main: 'index.js', ...more },
   [`${at}node_modules/${name}/index.js`]: source,
@@ -20,10 +25,15 @@ test('the tarball has the workflow, its prompts and skills, an entry skill, and 
   expect(stdout).toMatch(/^@team\/review@1\.0\.0: Reviews a folder\n[^]*prompts\/look\.md[^]*Wrote out\/r\.tgz/);
 
   execFileSync('tar', ['-xzf', 'r.tgz'], { cwd: project.path('out') });
-  const checked = execFileSync('sha256sum', ['-c', 'cairn.sha256'], { cwd: project.path('out/package'), encoding: 'utf8' });
+  const checked = execFileSync('sha256sum', ['-c', 'cairn.sha256'], {
+    cwd: project.path('out/package'),
+    encoding: 'utf8',
+  });
   const files = ['SKILL.md', 'flow.yaml', 'package.json', 'prompts/look.md', 'skills/style/SKILL.md', 'word.txt'];
   expect(checked).toBe(files.map((file) => `${file}: OK\n`).join(''));
-  expect(project.read('out/package/SKILL.md')).toMatch(/^---\nname: team-review\n[^]*cairn run @team\/review --input[^]*"dir"/);
+  expect(project.read('out/package/SKILL.md')).toMatch(
+    /^---\nname: team-review\n[^]*cairn run @team\/review --input[^]*"dir"/,
+  );
   expect(JSON.parse(project.read('out/package/package.json'))).toMatchObject({
     keywords: ['cairn-workflow'],
     cairn: {
@@ -47,7 +57,18 @@ test('other times, modes and places give the same bytes, and so does packing wha
 });
 
 test('state, secrets, hidden and ignored files stay out, unless the workflow needs them', async () => {
-  const extra = ['.env', 'deep/prod.env', 'key.PEM', 'skills/style/.npmrc', '.cairn/journal.db', '.idea/x', 'old.tgz', 'a.log', 'tmp/x', 'keep.log'];
+  const extra = [
+    '.env',
+    'deep/prod.env',
+    'key.PEM',
+    'skills/style/.npmrc',
+    '.cairn/journal.db',
+    '.idea/x',
+    'old.tgz',
+    'a.log',
+    'tmp/x',
+    'keep.log',
+  ];
   const project = await opened({
     ...reviewPackage(),
     ...Object.fromEntries(extra.map((name) => [`review/${name}`, 'x'])),
@@ -55,19 +76,41 @@ test('state, secrets, hidden and ignored files stay out, unless the workflow nee
     'review/.npmignore': '\ufefftmp/\r\nprompts\r\n!keep.log\r\n',
   });
   const { files, leftOut } = await project.sdk.pack('review');
-  expect(files.map(({ path }) => path)).toEqual(['SKILL.md', 'cairn.sha256', 'flow.yaml', 'keep.log', 'package.json', 'prompts/look.md', 'skills/style/SKILL.md', 'word.txt']);
+  expect(files.map(({ path }) => path)).toEqual([
+    'SKILL.md',
+    'cairn.sha256',
+    'flow.yaml',
+    'keep.log',
+    'package.json',
+    'prompts/look.md',
+    'skills/style/SKILL.md',
+    'word.txt',
+  ]);
   expect(leftOut).toEqual(['.env', 'deep/prod.env', 'key.PEM', 'skills/style/.npmrc']);
 });
 
 test('`files` narrows it, scripts are dropped, and an own SKILL.md is kept', async () => {
   const texts = textsIn(
     await tarballOf({
-      'review/package.json': manifest({ files: ['./data', '!data/big.txt'], scripts: { postinstall: 'touch x' }, license: 'MIT' }),
+      'review/package.json': manifest({
+        files: ['./data', '!data/big.txt'],
+        scripts: { postinstall: 'touch x' },
+        license: 'MIT',
+      }),
       'review/job.mjs': script(''),
-      ...Object.fromEntries(['data/a.txt', 'data/big.txt', 'other.txt', 'README.md', 'SKILL.md'].map((name) => [`review/${name}`, name])),
+      ...Object.fromEntries(
+        ['data/a.txt', 'data/big.txt', 'other.txt', 'README.md', 'SKILL.md'].map((name) => [`review/${name}`, name]),
+      ),
     }),
   );
-  expect(Object.keys(texts)).toEqual(['README.md', 'SKILL.md', 'cairn.sha256', 'data/a.txt', 'job.mjs', 'package.json']);
+  expect(Object.keys(texts)).toEqual([
+    'README.md',
+    'SKILL.md',
+    'cairn.sha256',
+    'data/a.txt',
+    'job.mjs',
+    'package.json',
+  ]);
   expect(texts['SKILL.md']).toBe('SKILL.md');
   expect(Object.keys(JSON.parse(texts['package.json']))).toEqual(['name', 'version', 'keywords', 'license', 'cairn']);
 });
@@ -91,9 +134,23 @@ test('a single file takes only what it needs, with the skills of the project, an
     name: 'triage-it',
     version: '2.0.0',
     input: { required: ['issue'] },
-    access: { code: true, agents: ['codex'], sandboxes: ['tight.json'], commands: ["echo ${process.env.TEAM ?? ''}"], env: ['TEAM'] },
+    access: {
+      code: true,
+      agents: ['codex'],
+      sandboxes: ['tight.json'],
+      commands: ["echo ${process.env.TEAM ?? ''}"],
+      env: ['TEAM'],
+    },
   });
-  expect(packed.files.map(({ path }) => path)).toEqual(['SKILL.md', 'Triage It.ts', 'cairn.sha256', 'lib/prompt.ts', 'package.json', 'skills/style/SKILL.md', 'tight.json']);
+  expect(packed.files.map(({ path }) => path)).toEqual([
+    'SKILL.md',
+    'Triage It.ts',
+    'cairn.sha256',
+    'lib/prompt.ts',
+    'package.json',
+    'skills/style/SKILL.md',
+    'tight.json',
+  ]);
   const user = createProject();
   await user.cairn('pull', packed.file);
   expect(await user.json('run', 'triage-it', '--issue', '7', '--mock')).toMatchObject({ status: 'succeeded' });
@@ -103,7 +160,10 @@ test('declared libraries are copied in with theirs, each finding the version tha
   const file = await tarballOf({
     'review/package.json': manifest({ dependencies: { a: '^1', c: '^2', cairnflow: '*' } }),
     'review/job.mjs': script(`import a from 'a'; import c from 'c';`, '[a, c]'),
-    ...library('', 'a', '1.2.0', `module.exports = 'a with ' + require('c');`, { dependencies: { c: '^1' }, optionalDependencies: { gone: '*' } }),
+    ...library('', 'a', '1.2.0', `module.exports = 'a with ' + require('c');`, {
+      dependencies: { c: '^1' },
+      optionalDependencies: { gone: '*' },
+    }),
     ...library('node_modules/a/', 'c', '1.0.0', `module.exports = 'c1';`),
     ...library('', 'c', '2.0.0', `module.exports = 'c2';`),
     ...library('', 'unused', '1.0.0', ''),
@@ -116,17 +176,28 @@ test('declared libraries are copied in with theirs, each finding the version tha
 
 test('a declared skill is copied in from outside, with its upstream and modes, while it has the pinned hash', async () => {
   const upstream = { repo: 'https://example.com/skills.git', ref: 'v1' };
-  const project = await opened({ 'shared/style/SKILL.md': SKILL, 'job/job.yaml': 'steps: [{ id: a, agent: Hi, skills: [style] }]' });
+  const project = await opened({
+    'shared/style/SKILL.md': SKILL,
+    'job/job.yaml': 'steps: [{ id: a, agent: Hi, skills: [style] }]',
+  });
   project.write('shared/style/run.sh', 'true', { mode: 0o755 });
   mkdirSync(project.path('job/skills'));
   symlinkSync('../../shared/style', project.path('job/skills/style'));
-  await expect(project.sdk.pack('job')).rejects.toMatchObject({ code: 'OUTSIDE_PACKAGE', hint: expect.stringContaining('declare it') });
+  await expect(project.sdk.pack('job')).rejects.toMatchObject({
+    code: 'OUTSIDE_PACKAGE',
+    hint: expect.stringContaining('declare it'),
+  });
 
   const { hash } = await project.sdk.skillInspect('shared/style');
   project.write('job/package.json', manifest({}, { workflow: 'job.yaml', skills: { style: { upstream, hash } } }));
   const user = await opened();
   const [{ dir }] = await user.sdk.pull((await project.sdk.pack('job')).file);
-  expect(await user.sdk.skillInspect('style')).toMatchObject({ package: 'job@1.0.0', hash, upstream, files: ['SKILL.md', 'run.sh'] });
+  expect(await user.sdk.skillInspect('style')).toMatchObject({
+    package: 'job@1.0.0',
+    hash,
+    upstream,
+    files: ['SKILL.md', 'run.sh'],
+  });
   expect(statSync(join(user.dir, dir, 'skills/style/run.sh')).mode & 0o100).toBeTruthy();
 
   project.write('shared/style/run.sh', 'false');
@@ -138,7 +209,9 @@ test("it has its evals' last results, and says when they are of other content", 
   await project.sdk.run('job/flow.yaml', { mock: true });
   await project.sdk.evalSnapshot('last', { id: 'smoke' });
   await project.sdk.evalReplay('smoke');
-  expect((await project.sdk.pack('job')).evals).toMatchObject([{ suite: 'smoke', passed: true, score: 1, stale: false }]);
+  expect((await project.sdk.pack('job')).evals).toMatchObject([
+    { suite: 'smoke', passed: true, score: 1, stale: false },
+  ]);
   project.edit('job/flow.yaml', 'Hello', 'Bye');
   expect((await project.sdk.pack('job')).evals).toMatchObject([{ stale: true }]);
 });
@@ -147,25 +220,77 @@ describe('it refuses, and writes nothing', () => {
   const graph = (step) => `steps: [{ id: a, ${step} }]`;
   const key = `-----BEGIN RSA PRIVATE KEY-----\n${'A'.repeat(64)}`;
   test.each([
-    ['an import from outside', { 'job/job.mjs': script(`import '../lib.mjs';`), 'lib.mjs': '' }, /lib\.mjs, which is outside/],
+    [
+      'an import from outside',
+      { 'job/job.mjs': script(`import '../lib.mjs';`), 'lib.mjs': '' },
+      /lib\.mjs, which is outside/,
+    ],
     ['an absolute import', { 'job/job.mjs': script(`import '/srv/lib.mjs';`) }, /"\/srv\/lib\.mjs" is of no file/],
-    ['an undeclared library', { 'job/job.mjs': script(`import 'a';`), ...library('', 'a', '1.0.0', '') }, /imports a, which is no declared/],
-    ['a library that is not installed', { 'job/job.mjs': script(''), 'job/package.json': manifest({ dependencies: { a: '1' } }) }, /dependency a of/],
-    ['a prompt from outside', { 'job/a.yaml': graph('agent: { file: ../p.md }'), 'p.md': 'Hi' }, /p\.md, which is outside/],
-    ['a child from outside', { 'job/a.yaml': graph('call: b'), 'workflows/b.yaml': graph('value: 1') }, /b\.yaml, which is outside/],
-    ['a profile from outside', { 'job/a.yaml': graph('agent: Hi, sandbox: p.json'), 'p.json': { extends: 'readonly' } }, /p\.json, which is outside/],
-    ['an undeclared skill', { 'job/a.yaml': graph('agent: Hi, skills: [style]'), 'skills/style/SKILL.md': SKILL }, /skill "style" is at/],
-    ['a secret file as a prompt', { 'job/a.yaml': graph('agent: { file: .env }'), 'job/.env': 'A=1' }, /\.env, which is named like a secret/],
-    ["a secret's value", { 'job/a.yaml': graph('value: 1'), 'job/notes.txt': 'use tok-1234567890' }, /notes\.txt holds the value of API_TOKEN/],
+    [
+      'an undeclared library',
+      { 'job/job.mjs': script(`import 'a';`), ...library('', 'a', '1.0.0', '') },
+      /imports a, which is no declared/,
+    ],
+    [
+      'a library that is not installed',
+      { 'job/job.mjs': script(''), 'job/package.json': manifest({ dependencies: { a: '1' } }) },
+      /dependency a of/,
+    ],
+    [
+      'a prompt from outside',
+      { 'job/a.yaml': graph('agent: { file: ../p.md }'), 'p.md': 'Hi' },
+      /p\.md, which is outside/,
+    ],
+    [
+      'a child from outside',
+      { 'job/a.yaml': graph('call: b'), 'workflows/b.yaml': graph('value: 1') },
+      /b\.yaml, which is outside/,
+    ],
+    [
+      'a profile from outside',
+      { 'job/a.yaml': graph('agent: Hi, sandbox: p.json'), 'p.json': { extends: 'readonly' } },
+      /p\.json, which is outside/,
+    ],
+    [
+      'an undeclared skill',
+      { 'job/a.yaml': graph('agent: Hi, skills: [style]'), 'skills/style/SKILL.md': SKILL },
+      /skill "style" is at/,
+    ],
+    [
+      'a secret file as a prompt',
+      { 'job/a.yaml': graph('agent: { file: .env }'), 'job/.env': 'A=1' },
+      /\.env, which is named like a secret/,
+    ],
+    [
+      "a secret's value",
+      { 'job/a.yaml': graph('value: 1'), 'job/notes.txt': 'use tok-1234567890' },
+      /notes\.txt holds the value of API_TOKEN/,
+    ],
     ['a private key', { 'job/a.yaml': graph('value: 1'), 'job/deploy': key }, /deploy holds a private key/],
     ['a broken workflow', { 'job/a.yaml': graph('agnet: Hi') }, /a\.yaml has \d problem/],
-    ['two workflows', { 'job/a.yaml': graph('value: 1'), 'job/b.yaml': graph('value: 1') }, /several workflows: a\.yaml, b\.yaml/],
-    ['a bad version', { 'job/job.mjs': script(''), 'job/package.json': manifest({ version: 'one' }) }, /version: expected a version such as/],
+    [
+      'two workflows',
+      { 'job/a.yaml': graph('value: 1'), 'job/b.yaml': graph('value: 1') },
+      /several workflows: a\.yaml, b\.yaml/,
+    ],
+    [
+      'a bad version',
+      { 'job/job.mjs': script(''), 'job/package.json': manifest({ version: 'one' }) },
+      /version: expected a version such as/,
+    ],
     ['a missing entry', { 'job/package.json': manifest() }, /job\.mjs cannot be read/],
-    ['names that differ by case alone', { 'job/a.yaml': graph('value: 1'), 'job/x': '', 'job/X': '' }, /is there twice/],
+    [
+      'names that differ by case alone',
+      { 'job/a.yaml': graph('value: 1'), 'job/x': '', 'job/X': '' },
+      /is there twice/,
+    ],
   ])('%s', async (_name, files, message) => {
     const project = await opened(files, { git: false, env: { API_TOKEN: 'tok-1234567890' } });
-    await expect('job/job.mjs' in files ? packApart(project, 'job', '--output', 'out.tgz') : project.sdk.pack('job', { output: 'out.tgz' })).rejects.toThrow(message);
+    await expect(
+      'job/job.mjs' in files
+        ? packApart(project, 'job', '--output', 'out.tgz')
+        : project.sdk.pack('job', { output: 'out.tgz' }),
+    ).rejects.toThrow(message);
     expect(project.exists('out.tgz')).toBe(false);
   });
 
@@ -175,13 +300,18 @@ describe('it refuses, and writes nothing', () => {
     ['.', /leads in a circle/],
     ['.env', /named like a secret/],
   ])('a link to %s', async (target, message) => {
-    const project = await opened({ 'job/a.yaml': graph('value: 1'), 'job/.env': 'A=1', 'outside.txt': '' }, { git: false });
+    const project = await opened(
+      { 'job/a.yaml': graph('value: 1'), 'job/.env': 'A=1', 'outside.txt': '' },
+      { git: false },
+    );
     symlinkSync(target, project.path('job/link'));
     await expect(project.sdk.pack('job')).rejects.toThrow(message);
   });
 
   test('to replace a file that is no tarball', async () => {
     const project = await opened(reviewPackage(), { git: false });
-    await expect(project.sdk.pack('review', { output: 'review/word.txt' })).rejects.toMatchObject({ code: 'FILE_EXISTS' });
+    await expect(project.sdk.pack('review', { output: 'review/word.txt' })).rejects.toMatchObject({
+      code: 'FILE_EXISTS',
+    });
   });
 });

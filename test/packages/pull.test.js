@@ -19,7 +19,12 @@ test('it shows what the package asks for, runs none of it, and leaves only the l
   const project = createProject();
   const trace = project.outside('ran');
   const author = createProject({
-    'package.json': { name: 'job', version: '1.0.0', cairn: { workflow: './job.mjs' }, scripts: { prepare: `touch ${trace}`, postinstall: `touch ${trace}` } },
+    'package.json': {
+      name: 'job',
+      version: '1.0.0',
+      cairn: { workflow: './job.mjs' },
+      scripts: { prepare: `touch ${trace}`, postinstall: `touch ${trace}` },
+    },
     'job.mjs': `import { writeFileSync } from 'node:fs';\nimport { exec } from 'cairnflow';
       writeFileSync('${trace}', '');\nexport default async () => (await exec\`echo hello\`).stdout;`,
   });
@@ -36,7 +41,8 @@ test('it shows what the package asks for, runs none of it, and leaves only the l
 });
 
 test('a clone restores the locked commit, and update follows the branch', async () => {
-  const inRoot = (files) => Object.fromEntries(Object.entries(files).map(([path, text]) => [path.slice('review/'.length), text]));
+  const inRoot = (files) =>
+    Object.fromEntries(Object.entries(files).map(([path, text]) => [path.slice('review/'.length), text]));
   const author = createProject(inRoot(reviewPackage('1.0.0')));
   const first = await opened();
   await first.sdk.pull(`git+file://${author.dir}#main`);
@@ -45,7 +51,10 @@ test('a clone restores the locked commit, and update follows the branch', async 
   author.git('commit', '--all', '--message', 'Next');
 
   const clone = await opened({ 'cairn.lock.json': `\ufeff${first.read('cairn.lock.json').replaceAll('\n', '\r\n')}` });
-  await expect(clone.sdk.run(NAME)).rejects.toMatchObject({ code: 'PACKAGE_MISSING', hint: expect.stringContaining('`cairn pull`') });
+  await expect(clone.sdk.run(NAME)).rejects.toMatchObject({
+    code: 'PACKAGE_MISSING',
+    hint: expect.stringContaining('`cairn pull`'),
+  });
   expect(await clone.sdk.packages()).toMatchObject([{ name: NAME, status: 'missing' }]);
   expect(await clone.sdk.pull()).toMatchObject([{ version: '1.0.0', status: 'restored' }]);
   expect(clone.git('status', '--short')).toBe('');
@@ -55,7 +64,9 @@ test('a clone restores the locked commit, and update follows the branch', async 
 
 test('a tarball is fetched from an address, whose signature stays out of the lock file', async () => {
   const tarball = readFileSync(await versionOf('1.0.0'));
-  const server = createServer(({ url }, response) => response.writeHead(url.startsWith('/r.tgz') ? 200 : 404).end(tarball));
+  const server = createServer(({ url }, response) =>
+    response.writeHead(url.startsWith('/r.tgz') ? 200 : 404).end(tarball),
+  );
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -74,7 +85,9 @@ test('packages that are pulled at once all reach the lock file', async () => {
 
 test("the project's own workflow keeps its name, and pull says so", async () => {
   const project = await opened({ 'workflows/review.yaml': 'steps: [{ id: a, value: own }]' });
-  expect(await project.sdk.pull(await tarballOf(reviewPackage('1.0.0', 'review')))).toMatchObject([{ shadowedBy: project.path('workflows/review.yaml') }]);
+  expect(await project.sdk.pull(await tarballOf(reviewPackage('1.0.0', 'review')))).toMatchObject([
+    { shadowedBy: project.path('workflows/review.yaml') },
+  ]);
   expect(await project.sdk.run('review')).toMatchObject({ output: 'own' });
 });
 
@@ -92,9 +105,18 @@ test('a package with its entry in a subfolder uses its own skill, and names an a
   expect((await project.json('run', 'job')).output).toContain('Be brief.');
 });
 
-test.each(['review@./folder', 'review@git+ssh://host/x', 'review@npm:other', 'owner/repository', '--registry=x', './folder', 'Review', 'ext::sh -c x.git', 'file:///x#--upload-pack=x'])(
-  '%s is not handed to npm or git',
-  (spec) => expect(() => parseSpec(spec, import.meta.dirname)).toThrow('is no package name, git URL or tarball'),
+test.each([
+  'review@./folder',
+  'review@git+ssh://host/x',
+  'review@npm:other',
+  'owner/repository',
+  '--registry=x',
+  './folder',
+  'Review',
+  'ext::sh -c x.git',
+  'file:///x#--upload-pack=x',
+])('%s is not handed to npm or git', (spec) =>
+  expect(() => parseSpec(spec, import.meta.dirname)).toThrow('is no package name, git URL or tarball'),
 );
 
 describe('pinning', () => {
@@ -103,10 +125,16 @@ describe('pinning', () => {
     await project.cairn('pull', await versionOf('1.0.0'));
     await project.cairn('run', NAME, '--mock', '--id', 'old');
     await project.cairn('pull', await versionOf('2.0.0'));
-    expect(await project.json('run', NAME, '--id', 'old')).toMatchObject({ status: 'waiting', counts: { ran: 0, reused: 1 } });
+    expect(await project.json('run', NAME, '--id', 'old')).toMatchObject({
+      status: 'waiting',
+      counts: { ran: 0, reused: 1 },
+    });
     expect(await project.json('remove', NAME)).toEqual({ name: NAME, version: '2.0.0', kept: ['1.0.0'] });
     renameSync(project.dir, (project.dir = project.outside('moved')));
-    expect(await project.json('approve', 'old', '--wait')).toMatchObject({ output: 'word of 1.0.0', counts: { reused: 1 } });
+    expect(await project.json('approve', 'old', '--wait')).toMatchObject({
+      output: 'word of 1.0.0',
+      counts: { reused: 1 },
+    });
     expect(await project.json('show', 'old')).toMatchObject({ version: '1.0.0' });
     expect((await project.json('run', NAME)).error.code).toBe('UNKNOWN_WORKFLOW');
   });
@@ -117,7 +145,9 @@ describe('pinning', () => {
     await sdk.pull(await versionOf('2.0.0'));
     expect(await sdk.approve('old', { wait: true })).toMatchObject({ output: 'word of 1.0.0' });
     expect(await sdk.resume('old')).toMatchObject({ output: 'word of 1.0.0', counts: { ran: 0 } });
-    expect(await sdk.run('outer.yaml', { mock: true, autoConfirmAll: true })).toMatchObject({ output: 'word of 2.0.0' });
+    expect(await sdk.run('outer.yaml', { mock: true, autoConfirmAll: true })).toMatchObject({
+      output: 'word of 2.0.0',
+    });
   });
 
   test('a routine starts the version that is locked when it fires', async () => {
@@ -132,9 +162,15 @@ describe('pinning', () => {
 
   test.each([
     ['word.txt has changed', (project) => project.write(project.installed('word.txt'), 'other')],
-    ['skills/style/SKILL.md has changed', (project) => project.write(project.installed('skills/style/SKILL.md'), 'other')],
+    [
+      'skills/style/SKILL.md has changed',
+      (project) => project.write(project.installed('skills/style/SKILL.md'), 'other'),
+    ],
     ['flow.yaml is missing', (project) => rmSync(project.path(project.installed('flow.yaml')))],
-    ['node_modules/zod/index.js was added', (project) => project.write(project.installed('node_modules/zod/index.js'), '')],
+    [
+      'node_modules/zod/index.js was added',
+      (project) => project.write(project.installed('node_modules/zod/index.js'), ''),
+    ],
     ['cairn.sha256 has changed', (project) => project.edit(project.installed('cairn.sha256'), /.*word\.txt\n/, '')],
   ])('when %s it neither runs, resumes nor continues, until it is pulled again', async (what, alter) => {
     const project = await withReview();
@@ -172,7 +208,10 @@ test.each([
   [{ format: 2 }, /has format 2/],
   [[], /must have "format": 1/],
   [{ format: 1, packages: { '../x': {} } }, /which is no package/],
-  [{ format: 1, packages: { a: { version: '1.0.0', hash: 'a'.repeat(64), workflow: '../../x', from: 'a' } } }, /bad "workflow" for a/],
+  [
+    { format: 1, packages: { a: { version: '1.0.0', hash: 'a'.repeat(64), workflow: '../../x', from: 'a' } } },
+    /bad "workflow" for a/,
+  ],
 ])('the lock file %j is refused, and left as it is', async (content, message) => {
   const project = await opened({ 'cairn.lock.json': content }, { git: false });
   await expect(project.sdk.pull(await versionOf('1.0.0'))).rejects.toThrow(message);

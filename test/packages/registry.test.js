@@ -23,12 +23,18 @@ test('it needs a registry that someone named, and a flag to be public on npm', a
   await expect(sdk.publish('review', { dryRun: true })).rejects.toMatchObject({ code: 'NO_REGISTRY' });
   const onNpm = { dryRun: true, registry: 'https://registry.npmjs.org' };
   await expect(sdk.publish('review', onNpm)).rejects.toThrow('Everyone could read review');
-  expect(await sdk.publish('review', { ...onNpm, public: true })).toMatchObject({ visibility: 'public', published: false });
+  expect(await sdk.publish('review', { ...onNpm, public: true })).toMatchObject({
+    visibility: 'public',
+    published: false,
+  });
 });
 
 test('it uploads nothing that has changed since it was shown, or that is marked private', async () => {
   const registry = await startRegistry();
-  const author = await opened({ ...reviewPackage(), 'cairn.config.json': { registry: registry.url } }, { npmrc: registry.npmrc });
+  const author = await opened(
+    { ...reviewPackage(), 'cairn.config.json': { registry: registry.url } },
+    { npmrc: registry.npmrc },
+  );
   const { hash } = await author.sdk.publish('review', { dryRun: true });
   author.write('review/word.txt', 'other');
   await expect(author.sdk.publish('review', { hash })).rejects.toMatchObject({ code: 'STALE_PACKAGE' });
@@ -72,7 +78,10 @@ test('a registry cannot answer one name with another package', async () => {
 describe('through HTTP', () => {
   async function served(files) {
     const registry = await startRegistry();
-    const project = await opened({ ...files, 'cairn.config.json': { registry: registry.url } }, { npmrc: registry.npmrc });
+    const project = await opened(
+      { ...files, 'cairn.config.json': { registry: registry.url } },
+      { npmrc: registry.npmrc },
+    );
     const { url, token: own } = await project.sdk.serve({ port: 0 });
     const post = async (name, body, token = own) => {
       const request = { method: 'POST', headers: { Authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
@@ -81,13 +90,22 @@ describe('through HTTP', () => {
     return { project, registry, post };
   }
 
-  test('a named token can read and run what is installed, and nothing more', async () => {
+  test('without the right to manage, a token can read and run what is installed, and nothing more', async () => {
     const { project, registry, post } = await served();
     await project.sdk.pull(await tarballOf());
-    const { token } = await project.sdk.tokenCreate('ci', { can: ['run,approve'] });
-    await expect(project.sdk.tokenCreate('boss', { can: ['manage'] })).rejects.toMatchObject({ code: 'BAD_USAGE' });
-    const refused = { pull: { spec: NAME }, update: {}, remove: { name: NAME }, publish: { text: PASTED }, search: {}, info: { spec: NAME }, authWhoami: {} };
-    for (const [name, body] of Object.entries(refused)) expect(await post(name, body, token), name).toMatchObject({ code: 'FORBIDDEN' });
+    const { token } = await project.sdk.tokenCreate('ci', { can: ['run,approve,admin'] });
+    const refused = {
+      pull: { spec: NAME },
+      update: {},
+      remove: { name: NAME },
+      publish: { text: PASTED },
+      search: {},
+      info: { spec: NAME },
+      authWhoami: {},
+    };
+    for (const [name, body] of Object.entries(refused))
+      expect(await post(name, body, token), name).toMatchObject({ code: 'FORBIDDEN' });
+    expect(await post('tokenCreate', { name: 'more', can: ['manage'] }, token)).toMatchObject({ code: 'FORBIDDEN' });
     expect(registry.uploads).toEqual([]);
     expect(await post('packages', {}, token)).toMatchObject([{ name: NAME, status: 'installed' }]);
     expect(await post('info', { spec: NAME, installed: true }, token)).toMatchObject({ version: '1.0.0' });

@@ -56,7 +56,9 @@ export function textsIn(tarball) {
 
 /** Every path under a folder, less git's. */
 export function treeOf(dir) {
-  return readdirSync(dir, { recursive: true }).filter((path) => !/(?:^|\/)\.git(?:\/|$)/.test(path)).sort();
+  return readdirSync(dir, { recursive: true })
+    .filter((path) => !/(?:^|\/)\.git(?:\/|$)/.test(path))
+    .sort();
 }
 
 /** Gives a project the real npm, with no configuration but this. */

@@ -19,15 +19,30 @@ web: { enable: false }
   await new Promise((resolve) => probe.listen(0, '127.0.0.1', resolve));
   const address = `127.0.0.1:${probe.address().port}`;
   await new Promise((resolve) => probe.close(resolve));
-  createProject({ 'config.yaml': config }, { git: false }).spawn(process.execPath, [VERDACCIO, '--config', 'config.yaml', '--listen', address]);
-  await until(() => fetch(`http://${address}/-/ping`).then(({ ok }) => ok, () => false));
+  createProject({ 'config.yaml': config }, { git: false }).spawn(process.execPath, [
+    VERDACCIO,
+    '--config',
+    'config.yaml',
+    '--listen',
+    address,
+  ]);
+  await until(() =>
+    fetch(`http://${address}/-/ping`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
   return `http://${address}/`;
 }
 
 /** Gives a command in a real terminal, on a tmux server of the test's own, and answers its questions in order. */
 async function atTerminal(project, command, answers) {
   const socket = project.outside(`tmux-${command.length}`);
-  const tmux = (...args) => execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], { encoding: 'utf8', env: { PATH: process.env.PATH } });
+  const tmux = (...args) =>
+    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], {
+      encoding: 'utf8',
+      env: { PATH: process.env.PATH },
+    });
   const variables = Object.entries({ ...project.env, TERM: 'xterm' }).map((pair) => pair.join('='));
   const script = `node ${CLI} ${command}; echo "exit $?"; sleep 600`;
   tmux('new-session', '-d', '-x', '150', '-y', '60', '-c', project.dir, 'env', '-i', ...variables, 'sh', '-c', script);
@@ -48,19 +63,31 @@ test('log in, publish, search, pull, run, upgrade while the run waits, and resum
   const user = withNpm(createProject(settings), '');
 
   expect((await author.json('publish', 'review')).error.code).toBe('NOT_LOGGED_IN');
-  const credentials = [['Username:', 'author', 'Enter'], ['Password:', 'made-up-password', 'Enter']];
-  expect(await atTerminal(author, 'auth login --create', [...credentials, ['Email', 'author@example.invalid', 'Enter']])).toContain(`Logged in to ${registry} as author.`);
-  expect(await atTerminal(author, 'publish review --keyword quality', [['Publish it?', 'y']])).toMatch(/prompts\/look\.md[^]*registry: http[^]*Publish it\?[^]*Published @team\/review@1\.0\.0/);
+  const credentials = [
+    ['Username:', 'author', 'Enter'],
+    ['Password:', 'made-up-password', 'Enter'],
+  ];
+  expect(
+    await atTerminal(author, 'auth login --create', [...credentials, ['Email', 'author@example.invalid', 'Enter']]),
+  ).toContain(`Logged in to ${registry} as author.`);
+  expect(await atTerminal(author, 'publish review --keyword quality', [['Publish it?', 'y']])).toMatch(
+    /prompts\/look\.md[^]*registry: http[^]*Publish it\?[^]*Published @team\/review@1\.0\.0/,
+  );
   expect((await author.json('publish', 'review')).error.code).toBe('VERSION_CONFLICT');
 
   expect((await user.json('pull', '@team/review')).error.code).toBe('NOT_LOGGED_IN');
   expect(await atTerminal(user, 'auth login', credentials)).toContain('as author.');
-  expect(await user.json('search', 'Folder quality')).toMatchObject([{ name: '@team/review', version: '1.0.0', keywords: ['quality'] }]);
+  expect(await user.json('search', 'Folder quality')).toMatchObject([
+    { name: '@team/review', version: '1.0.0', keywords: ['quality'] },
+  ]);
   expect(await user.json('pull', '@team/review')).toMatchObject([{ status: 'installed', version: '1.0.0' }]);
   expect(await user.json('run', '@team/review', '--mock', '--id', 'old')).toMatchObject({ status: 'waiting' });
 
   for (const [path, content] of Object.entries(reviewPackage('1.1.0'))) author.write(path, content);
-  expect(await author.json('publish', 'review', '--changelog', 'A new word')).toMatchObject({ published: true, visibility: 'private' });
+  expect(await author.json('publish', 'review', '--changelog', 'A new word')).toMatchObject({
+    published: true,
+    visibility: 'private',
+  });
   expect(await user.json('info', '@team/review')).toMatchObject({
     version: '1.1.0',
     installed: '1.0.0',
@@ -72,8 +99,14 @@ test('log in, publish, search, pull, run, upgrade while the run waits, and resum
 
   renameSync(user.dir, (user.dir = user.outside('moved')));
   await user.cairn('approve', 'old', '--no-continue');
-  expect(await user.json('resume', 'old')).toMatchObject({ status: 'succeeded', output: 'word of 1.0.0', counts: { reused: 1 } });
-  expect(await user.json('run', '@team/review', '--mock', '--confirm', 'gate')).toMatchObject({ output: 'word of 1.1.0' });
+  expect(await user.json('resume', 'old')).toMatchObject({
+    status: 'succeeded',
+    output: 'word of 1.0.0',
+    counts: { reused: 1 },
+  });
+  expect(await user.json('run', '@team/review', '--mock', '--confirm', 'gate')).toMatchObject({
+    output: 'word of 1.1.0',
+  });
 
   expect((await user.cairn('auth', 'logout')).exitCode).toBe(0);
   expect((await user.json('auth', 'whoami')).error.code).toBe('NOT_LOGGED_IN');
