@@ -1,0 +1,22 @@
+import type { StepRecord } from '../../core/history.ts';
+import { Secrets } from '../../process/secrets.ts';
+import type { RunRecord } from '../../reports/record.ts';
+import { partsOf } from '../../workspace/checkout.ts';
+import type { Store } from '../context.ts';
+import { repositoryOf } from './work.ts';
+
+const MAX_DIFF_LENGTH = 4 * 2 ** 20;
+
+/** What changed in a step's workspace while it ran. It is `null` where that was not measured, or git has dropped it. */
+export async function diffOfStep(step: StepRecord, record: RunRecord, store: Store): Promise<string | null> {
+  const { base, commit } = step.info.kind === 'change' ? Object(record.resultOf(step)) : ({} as Record<string, string>);
+  const treeOf = (state: string | null | undefined) => state && (state.includes(':') ? partsOf(state).tree : state);
+  const [from, to] = [base ?? treeOf(step.before), commit ?? treeOf(step.result?.after)];
+  if (!from || !to) return null;
+  const diff = await repositoryOf(record.history, store)
+    .then((repository) => repository.diff(from, to))
+    .catch(() => null);
+  if (diff === null) return null;
+  const cut = diff.length > MAX_DIFF_LENGTH ? `\n[Cut short. All of it: git diff ${from} ${to}]` : '';
+  return new Secrets(store.env).mask(diff).slice(0, MAX_DIFF_LENGTH) + cut;
+}
