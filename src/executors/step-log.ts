@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Secrets } from '../process/secrets.ts';
 
@@ -6,6 +6,21 @@ const MAX_LOG_LENGTH = 256 * 1024 * 1024;
 
 export function stepLogFile(runDir: string, stepKey: string): string {
   return join(runDir, 'logs', `${stepKey}.log`);
+}
+
+export function activityFile(runDir: string, stepKey: string): string {
+  return join(runDir, 'logs', `${stepKey}.activity`);
+}
+
+/** Keeps a line about what an agent is doing, for onlookers in other processes. */
+export function noteActivity(runDir: string, stepKey: string, text: string): void {
+  const file = activityFile(runDir, stepKey);
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    appendFileSync(file, `${JSON.stringify({ at: Date.now(), text })}\n`, { mode: 0o600 });
+  } catch {
+    // No turn is worth failing for it.
+  }
 }
 
 /** Streams what one attempt prints to the end of its step's log, with secrets masked. */

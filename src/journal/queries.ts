@@ -10,9 +10,25 @@ export function eventsFrom(journal: Journal, run: Run, count: number, limit: num
   return events;
 }
 
-/** Newest first. Going by number keeps pages apart while runs come and go. */
-export function runsBefore(journal: Journal, number: number, limit: number): Run[] {
-  return runs(journal, 'number < ? ORDER BY number DESC LIMIT ?', number, limit);
+/**
+ * Newest first. Going by number keeps pages apart while runs come and go. A run with no summary cannot be told from
+ * the index, and so passes any filter.
+ */
+export function* runsBefore(journal: Journal, number: number, { status = '', search = '' }): Generator<Run> {
+  // SQLite lowers the case of ASCII alone.
+  const [words = ''] = /[ -~]+/.exec(search) ?? [];
+  const sql = `SELECT id FROM runs WHERE number < ?1 AND (summary IS NULL OR ?2 IN ('', summary ->> 'status')
+               AND instr(lower(id || ' ' || (summary ->> 'workflow')), ?3)) ORDER BY number DESC LIMIT 1`;
+  for (let run: Run | undefined, before = number; ; before = run.number) {
+    const row = journal.database.get<{ id: string }>(sql, before, status, words);
+    if (!(run = row && journal.run(row.id))) return;
+    yield run;
+  }
+}
+
+/** Newest first. */
+export function runsThatMayWait(journal: Journal): Run[] {
+  return runs(journal, `summary IS NULL OR instr(summary, '"waits":[{') ORDER BY number DESC`);
 }
 
 /** The runs that no process drives, and that are not known to have ended. */

@@ -47,9 +47,10 @@ export async function findRun(store: Store, reference: string): Promise<Found> {
   });
 }
 
-export function findStep(run: Run, history: History, reference: string, among = currentSteps(history)): StepRecord {
+export function findStep(run: Run, history: History, reference: string, given?: StepRecord[]): StepRecord {
   const exact = history.steps.get(reference);
   if (exact) return exact;
+  const among = given ?? currentSteps(history);
   const labelled = among.filter(({ info }) => info.label === reference);
   const matches =
     labelled.length > 0 ? labelled : among.filter(({ key }) => reference !== '' && key.startsWith(reference));

@@ -1,6 +1,7 @@
 import { CairnError, hasCode } from '../core/errors.ts';
 import { fromJsonText } from '../core/result.ts';
 import type { Summary } from '../core/summary.ts';
+import { RunRecord } from '../reports/record.ts';
 import { currentSteps, STEP_STATUSES, type StepView, viewStep } from '../reports/step-view.ts';
 import type { Context } from './context.ts';
 import { briefSummaryOf, findRun, findStep, type Found, observe, RUN_FIELD, STEP_FIELD, summaryOf } from './find.ts';
@@ -56,7 +57,12 @@ export const show = operation({
   positional: ['subject', 'step'],
   required: ['subject'],
   async handle({ subject, step }, context) {
-    if (step !== undefined) return showStep(await findRun(context.store, subject), step);
+    if (step !== undefined) {
+      const found = await findRun(context.store, subject);
+      const record = new RunRecord(found.journal, found.run);
+      observe(found, record.history);
+      return showStep(found, record, step);
+    }
     const found = await findRun(context.store, subject).catch((error: unknown) => {
       if (hasCode(error, 'UNKNOWN_RUN')) return error as CairnError;
       throw error;
@@ -90,17 +96,14 @@ function showRun(found: Found) {
   };
 }
 
-function showStep(found: Found, reference: string) {
-  const { journal, run } = found;
-  const history = observe(found);
+export function showStep({ journal, run }: Found, { history, incidents }: RunRecord, reference: string) {
   const step = findStep(run, history, reference);
-  const events = [...journal.events(run)].filter((event) => 'key' in event && event.key === step.key);
   const valueAt = (seq: number | undefined) => (seq === undefined ? null : (fromJsonText(journal.value(seq)) ?? null));
   return {
     ...viewStep(step, history),
     request: valueAt(step.requestSeq),
     result: valueAt(step.result?.seq),
-    failedAttempts: events.flatMap((event) => ('error' in event && event.error ? [event.error] : [])),
+    failedAttempts: incidents.flatMap(({ event }) => (event.key === step.key && 'error' in event && event.error) || []),
     wait: step.wait ?? null,
   };
 }

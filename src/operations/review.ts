@@ -84,7 +84,8 @@ function filesOf(paths: string[], { journal, run }: Found, store: Store) {
     const omit = (omitted: string) => files.push({ path, omitted });
     if (!existsSync(file)) return omit('There is no such file.');
     if (isInside && lstatSync(file).isSymbolicLink()) return omit('It is a link.');
-    if (!isOfProject(file, store) && !realpathSync(file).startsWith(worktrees)) return omit('It is outside the project.');
+    if (!isOfProject(file, store) && !realpathSync(file).startsWith(worktrees))
+      return omit('It is outside the project.');
     const stat = statSync(file);
     if (stat.isDirectory()) {
       for (const name of readdirSync(file).sort()) {

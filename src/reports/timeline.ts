@@ -83,7 +83,16 @@ export function describeRow(row: Heading | Entry, record: RunRecord) {
     const { step, status, traits, vertex } = row;
     const { label, kind, detail = null } = vertex.node;
     const { key: id, attempts, agent = null, usage, result } = step;
-    const facts = { label, kind: kind!, status, traits, attempts, agent, error: detail, costUsd: usage?.costUsd ?? null };
+    const facts = {
+      label,
+      kind: kind!,
+      status,
+      traits,
+      attempts,
+      agent,
+      error: detail,
+      costUsd: usage?.costUsd ?? null,
+    };
     return { type: 'step' as const, id, ...facts, durationMs: result?.ms ?? null, ...spanOf([row], record) };
   }
   const { type, id, isOpen, entries } = row;
@@ -126,7 +135,8 @@ function spared(entries: Entry[]): Entry[] {
 /** How many have each status, and each trait. */
 function tallyOf(entries: Entry[]): Record<string, number> {
   const tally: Record<string, number> = {};
-  for (const { status, traits } of entries) for (const name of [status, ...traits]) tally[name] = (tally[name] ?? 0) + 1;
+  for (const { status, traits } of entries)
+    for (const name of [status, ...traits]) tally[name] = (tally[name] ?? 0) + 1;
   return tally;
 }
 

@@ -11,6 +11,7 @@ import { receiveWebhook } from '../operations/routines/deliver.ts';
 import { checkSite, identify, tokenOf } from './access.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { failure } from './errors.ts';
+import { listWaits } from './lists.ts';
 import { openApi } from './openapi.ts';
 import { operationNamed, perform, runOf } from './perform.ts';
 import { bodyOf, type Call, pageOf, type Variables } from './request.ts';
@@ -87,6 +88,7 @@ export function createApp({ context, session, token, tokens, allowHost, streams,
     }),
   );
   app.post('/tickets', ({ req }) => Response.json({ ticket: tickets.issue(tokenOf(req.raw)!) }));
+  app.get('/waits', async (call) => Response.json(await listWaits(call)));
   app.route('/runs', runRoutes(streams, isAllowed));
   app.post('/operations/:name', callOperation);
 

@@ -2,6 +2,7 @@ import { CairnError } from '../core/errors.ts';
 import type { Summary } from '../core/summary.ts';
 import { briefSummaryOf, type Found } from '../operations/find.ts';
 import { demand } from '../operations/remote.ts';
+import { sign } from '../operations/settle.ts';
 import { perform } from './perform.ts';
 import { bodyOf, type Call } from './request.ts';
 import { hasEnded } from './stream.ts';
@@ -18,7 +19,7 @@ export async function decide(call: Call, found: Found, verb: keyof typeof VERBS)
   // What `resume` needs depends on the wait, and its operation asks for that.
   if (verb !== 'resume') demand(remote, verb === 'cancel' ? 'run' : 'approve', verb);
   const { stepKey: named, hash, note, source = 'api', ...body } = await readBody(call);
-  const actor = remote.name ?? body.actor;
+  const { actor } = sign({}, { actor: remote.name ?? body.actor }, call.var.context.store);
   const run = found.run.id;
   let wait: Summary['waits'][number] | undefined;
 
@@ -39,7 +40,7 @@ export async function decide(call: Call, found: Found, verb: keyof typeof VERBS)
       });
   }
   const { stepKey = null, label = null } = wait ?? {};
-  return { ok: true, decision: VERBS[verb], stepKey, label, actor: actor ?? null, note: note ?? null, source };
+  return { ok: true, decision: VERBS[verb], stepKey, label, actor, note: note ?? null, source };
 }
 
 async function readBody(call: Call): Promise<Body> {

@@ -2,15 +2,17 @@ import type { Summary } from '../core/summary.ts';
 import { runsBefore, runsThatMayWait } from '../journal/queries.ts';
 import { runOf } from './perform.ts';
 import { keptSummaryOf } from './readings.ts';
-import { type Call, limitOf, pageOf, wholeNumber } from './request.ts';
+import { type Call, limitOf, oneOf, pageOf, wholeNumber } from './request.ts';
 
+export const RUN_STATUSES = ['running', 'waiting', 'succeeded', 'partial', 'failed', 'interrupted', 'cancelled'];
 const FOR_A_PERSON = ['gate', 'question', 'budget', 'reconcile'];
 
 export type RunPage = Awaited<ReturnType<typeof listRuns>>;
 export type WaitPage = Awaited<ReturnType<typeof listWaits>>;
 
 export async function listRuns(call: Call) {
-  const { status, cursor, brief, search: typed } = call.req.query();
+  const { cursor, brief, search: typed } = call.req.query();
+  const status = oneOf('status', call.req.query('status'), RUN_STATUSES);
   const search = typed?.trim().toLowerCase() ?? '';
   const limit = limitOf(call, 50);
   const before = wholeNumber('cursor', cursor) ?? Number.MAX_SAFE_INTEGER;

@@ -3,6 +3,8 @@ import { operations } from '../operations/index.ts';
 import type { Operation } from '../operations/operation.ts';
 import { DECISION_FIELDS } from './decide.ts';
 import { FAILURES } from './errors.ts';
+import { RUN_STATUSES } from './lists.ts';
+import { GRAPH_VIEWS } from './watch.ts';
 
 const TEXT = { type: 'string' };
 const PAGED = ['limit', 'cursor'];
@@ -11,6 +13,13 @@ const QUERY: Record<string, object> = {
   limit: { type: 'integer', minimum: 1, description: 'A page holds 1000 items at most.' },
   cursor: { ...TEXT, description: 'The nextCursor of the page before.' },
   stepKey: TEXT,
+  search: { ...TEXT, description: 'A part of the name, in any letter case.' },
+  status: { enum: RUN_STATUSES },
+  brief: { type: 'boolean', description: 'Leave out what can be long.' },
+  only: { ...TEXT, description: "A step's status, or reused, retried, simulated or critical." },
+  group: { ...TEXT, description: 'The id of a group in the graph.' },
+  toggled: { ...TEXT, description: 'The ids of phases to close and fan-outs to open, with commas between.' },
+  view: { enum: GRAPH_VIEWS },
   sinceSequence: { type: 'integer', minimum: 0 },
   includeLogs: { type: 'boolean', default: true },
 };
@@ -34,8 +43,19 @@ const ROUTES: Record<string, Route> = {
   '/session': { summary: 'The server, the caller, and the run that it is attached to.' },
   '/tickets': { summary: "A ticket that stands for the caller's token, once and for a minute.", body: closed({}) },
   '/tickets/redeem': { summary: 'The token that a ticket stands for.', body: closed({ ticket: TEXT }), security: [] },
-  '/runs': { summary: 'The runs, newest first.', query: PAGED },
+  '/runs': { summary: 'The runs, newest first.', query: ['search', 'status', 'brief', ...PAGED] },
+  '/waits': { summary: 'Every open wait of every run, those for a person first.', query: PAGED },
   '/runs/{runId}': { summary: 'A run, with its first 1000 steps.' },
+  '/runs/{runId}/overview': { summary: 'Where a run stands, in a size that does not grow with it.' },
+  '/runs/{runId}/timeline': {
+    summary: 'Rows of phases, folded fan-outs and steps, with their times.',
+    query: ['search', 'only', 'group', 'toggled', ...PAGED],
+  },
+  '/runs/{runId}/graph': { summary: 'Which steps followed which, with large groups folded.', query: ['view'] },
+  '/runs/{runId}/waits/{stepKey}': { summary: 'What a wait shows, and whether that still holds.', query: ['brief'] },
+  '/runs/{runId}/waits/{stepKey}/renew': { summary: 'Have a gate whose files changed ask again.', body: closed({}) },
+  '/runs/{runId}/steps/{stepKey}/output': { summary: "The end of what a step printed, and of its agent's activity." },
+  '/runs/{runId}/steps/{stepKey}/diff': { summary: 'What changed in the files while a step ran.' },
   '/runs/{runId}/steps': { summary: 'The steps of a run.', query: PAGED },
   '/runs/{runId}/steps/{stepKey}': { summary: 'One step in full.' },
   '/runs/{runId}/logs': { summary: 'What the steps printed.', query: ['stepKey', ...PAGED] },

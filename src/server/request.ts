@@ -37,6 +37,13 @@ export function wholeNumber(name: string, text: string | undefined, minimum = 0)
   });
 }
 
+export function oneOf<Choice extends string>(name: string, text: string | undefined, choices: readonly Choice[]) {
+  if (!text || choices.includes(text as Choice)) return (text || undefined) as Choice | undefined;
+  throw new CairnError('BAD_USAGE', `${name} must be one of ${choices.join(', ')}, but got ${text}.`, {
+    hint: 'Give one, or leave it out.',
+  });
+}
+
 export function limitOf(call: Call, usual: number): number {
   return Math.min(wholeNumber('limit', call.req.query('limit'), 1) ?? usual, MAX_PAGE);
 }

@@ -1,47 +1,38 @@
 import { Hono } from 'hono';
-import { runsBefore } from '../journal/queries.ts';
-import { briefSummaryOf, findStep, observe } from '../operations/find.ts';
+import { showStep } from '../operations/inspect.ts';
 import { pageOfEvents } from '../operations/serve-events.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import { decide, VERBS } from './decide.ts';
+import { listRuns } from './lists.ts';
 import { pageOfOutput } from './output.ts';
 import { perform, runOf } from './perform.ts';
+import { readingOf } from './readings.ts';
 import { type Call, limitOf, pageOf, type Variables, wholeNumber } from './request.ts';
 import { hasEnded, type Streams } from './stream.ts';
 import { runView, stepDetail, stepSummary } from './views.ts';
+import { watchRoutes } from './watch.ts';
 
 /** Everything below /runs. */
 export function runRoutes(streams: Streams, isAllowed: (request: Request) => boolean) {
   const routes = new Hono<{ Variables: Variables }>();
   const find = (call: Call) => runOf(call, call.req.param('runId')!);
 
-  routes.get('/', async (call) => {
-    const limit = limitOf(call, 50);
-    const before = wholeNumber('cursor', call.req.query('cursor')) ?? Number.MAX_SAFE_INTEGER;
-    const journal = await call.var.context.store.journal();
-    const runs = call.var.onlyRun ? [(await runOf(call, 'last')).run] : runsBefore(journal, before, limit + 1);
-    return Response.json({
-      items: runs
-        .slice(0, limit)
-        .map((run) => ({ ...briefSummaryOf({ journal, run }), createdAt: new Date(run.createdAt) })),
-      nextCursor: runs.length > limit ? String(runs[limit - 1]!.number) : null,
-    });
-  });
+  routes.get('/', async (call) => Response.json(await listRuns(call)));
+  routes.route('/:runId', watchRoutes());
 
   routes.get('/:runId', async (call) => Response.json(runView(await find(call))));
 
   routes.get('/:runId/steps', async (call) => {
-    const history = observe(await find(call));
+    const { history } = readingOf(await find(call));
     const page = pageOf(call, currentSteps(history));
     return Response.json({ ...page, items: page.items.map((step) => stepSummary(step, history)) });
   });
 
   routes.get('/:runId/steps/:stepKey', async (call) => {
     const found = await find(call);
-    const history = observe(found);
-    const step = findStep(found.run, history, call.req.param('stepKey'));
-    const shown = await perform(call, 'show', { subject: found.run.id, step: step.key });
-    return Response.json({ ...shown, ...stepDetail(step, history, Object(shown).request) });
+    const { record, history } = readingOf(found);
+    const shown = showStep(found, record, call.req.param('stepKey'));
+    return Response.json({ ...shown, ...stepDetail(history.step(shown.stepKey), history, shown.request) });
   });
 
   routes.get('/:runId/logs', async (call) => {

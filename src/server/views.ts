@@ -3,8 +3,9 @@ import type { History, StepRecord } from '../core/history.ts';
 import { isRecord } from '../core/json.ts';
 import { summarize } from '../core/summary.ts';
 import { excerpt } from '../core/text.ts';
-import { type Found, observe } from '../operations/find.ts';
+import type { Found } from '../operations/find.ts';
 import { currentSteps, viewStep } from '../reports/step-view.ts';
+import { readingOf } from './readings.ts';
 import { hasEnded } from './stream.ts';
 
 const MAX_STEPS = 1000;
@@ -15,7 +16,7 @@ const iso = (time: number | undefined) => (time === undefined ? null : new Date(
 /** A run under the names that wfm's clients read, beside its summary. */
 export function runView(found: Found) {
   const { journal, run } = found;
-  const history = observe(found);
+  const { history } = readingOf(found);
   const summary = summarize(run.id, history, JSON.parse(journal.lastOutput(run) ?? 'null'));
   const steps = currentSteps(history);
   const [last] = journal.events(run, history.lastSeq - 1);

@@ -35,7 +35,10 @@ export function watchRoutes() {
   routes.get('/timeline', async (call) => {
     const reading = readingOf(await find(call));
     const { search, only, group, toggled } = call.req.query();
-    const page = pageOf(call, rowsOf(reading.derive(timelineOf), { search, only, group, toggled: toggled?.split(',') }));
+    const page = pageOf(
+      call,
+      rowsOf(reading.derive(timelineOf), { search, only, group, toggled: toggled?.split(',') }),
+    );
     return Response.json({ ...page, items: page.items.map((row) => describeRow(row, reading.record)) });
   });
 

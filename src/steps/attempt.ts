@@ -3,6 +3,7 @@ import { type Pass, perPass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
 import type { Attempt, AttemptEvent, Executor, Job } from '../executors/executor.ts';
 import { LocalExecutor } from '../executors/local-executor.ts';
+import { noteActivity } from '../executors/step-log.ts';
 import { sourcePath } from '../workspace/shipped.ts';
 import { type ProcessOptions, silenceOf } from './process-options.ts';
 import { type NamedSandbox, profileFilesOf } from './sandbox.ts';
@@ -32,11 +33,15 @@ export function jobOf({ project, history }: Pass, { env, silence }: ProcessOptio
 export function attemptOf(task: Task, follow?: (event: AttemptEvent) => void): Attempt {
   const { pass, key, signal, effect } = task;
   let denials = 0;
+  const tell = (activity: string) => {
+    noteActivity(pass.dir, key, activity);
+    pass.observer.onActivity?.(key, activity);
+  };
   const report = (event: AttemptEvent) => {
     if (event.type === 'usage') task.note({ usage: event.usage });
     else if (event.type === 'sandbox') task.note({ sandbox: event.enforcement });
     else if (event.type === 'notice') pass.notice(event.text);
-    else if (event.type === 'activity') pass.observer.onActivity?.(key, excerpt(pass.secrets.mask(event.text), 200));
+    else if (event.type === 'activity') tell(excerpt(pass.secrets.mask(event.text), 200));
     else if (event.type === 'denied' && ++denials <= MAX_DENIALS)
       task.note({ denied: { tool: pass.toLabel(event.tool), input: event.input && pass.toLabel(event.input) } });
     follow?.(event);

@@ -1,7 +1,6 @@
 import type { StepRecord } from '../../core/history.ts';
 import { Secrets } from '../../process/secrets.ts';
 import type { RunRecord } from '../../reports/record.ts';
-import { partsOf } from '../../workspace/checkout.ts';
 import type { Store } from '../context.ts';
 import { repositoryOf } from './work.ts';
 
@@ -10,7 +9,8 @@ const MAX_DIFF_LENGTH = 4 * 2 ** 20;
 /** What changed in a step's workspace while it ran. It is `null` where that was not measured, or git has dropped it. */
 export async function diffOfStep(step: StepRecord, record: RunRecord, store: Store): Promise<string | null> {
   const { base, commit } = step.info.kind === 'change' ? Object(record.resultOf(step)) : ({} as Record<string, string>);
-  const treeOf = (state: string | null | undefined) => state && (state.includes(':') ? partsOf(state).tree : state);
+  // A worktree's state has its head before its tree.
+  const treeOf = (state: string | null | undefined) => state?.split(':').at(-1);
   const [from, to] = [base ?? treeOf(step.before), commit ?? treeOf(step.result?.after)];
   if (!from || !to) return null;
   const diff = await repositoryOf(record.history, store)
