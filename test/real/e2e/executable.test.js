@@ -104,11 +104,14 @@ export default workflow({ name: 'probe', input: z.object({ flag: z.string(), pip
     expect((await project.json('wait', 'by-mcp')).waits).toMatchObject([{ kind: 'gate' }]);
   });
 
-  test('the server gives the API', async () => {
+  test('the server gives the API and the dashboard', async () => {
     const project = withoutNode({ 'gated.yaml': GATED });
     await project.cairn('run', 'gated.yaml', '--id', 'served');
     const { api } = await addressOf(project.start('serve', '--port', '0'));
     expect((await api('/runs/served')).json.status).toBe('waiting');
+    const assets = (await api('/ui/')).text.match(/\/ui\/assets\/[\w.-]+/g);
+    expect(assets).toContain('/ui/assets/main.js');
+    for (const asset of assets) expect((await api(asset)).status, asset).toBe(200);
   });
 
   test("claude, in the sandbox, writes to the board, and Cairn's hook checks its commands", async () => {
