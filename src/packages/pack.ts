@@ -163,7 +163,7 @@ function refuseSecrets(contents: Contents, { env }: Project): void {
   const secrets = new Secrets(env);
   for (const [path, { data }] of contents) {
     if (path.startsWith('node_modules/')) continue;
-    const text = data.toString();
+    const text = new TextDecoder().decode(data);
     const [variable] = secrets.namesIn(text) ?? [];
     if (variable === undefined && !PRIVATE_KEY.test(text)) continue;
     throw new CairnError(

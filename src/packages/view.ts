@@ -22,7 +22,8 @@ export type PackageView = Awaited<ReturnType<typeof examine>>;
  */
 export async function examine(contents: Contents, project: Project) {
   const sums = sumsOf(contents);
-  const listed = contents.get(SUMS_FILE)?.data.toString();
+  const file = contents.get(SUMS_FILE);
+  const listed = file && new TextDecoder().decode(file.data);
   if (listed !== undefined && listed !== sums)
     throw damaged(firstDifference(parseSums(listed), parseSums(sums)) ?? `${SUMS_FILE} has changed`);
   const manifest = await parseManifest(contents.get('package.json')?.data, 'package.json');

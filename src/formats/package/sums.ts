@@ -3,8 +3,8 @@ import { hash } from 'node:crypto';
 /** Lists every other file of a package, as `sha256sum` would. */
 export const SUMS_FILE = 'cairn.sha256';
 
-/** The content of each file, by its path in the package. */
-export type Contents = Map<string, { data: Buffer; executable: boolean }>;
+/** The content of each file, by its path in the package. No `Buffer`: users see this type, and may lack Node's. */
+export type Contents = Map<string, { data: Uint8Array; executable: boolean }>;
 
 export function sha256(data: string | Uint8Array): string {
   return hash('sha256', data);

@@ -52,7 +52,7 @@ export async function info(input: { spec: string; registry?: string; installed?:
     const path = [...contents.keys()].find((each) =>
       typeof pattern === 'string' ? each === pattern : pattern.test(each),
     );
-    return path === undefined ? null : contents.get(path)!.data.toString('utf8', 0, MAX_SHOWN_BYTES);
+    return path === undefined ? null : new TextDecoder().decode(contents.get(path)!.data.subarray(0, MAX_SHOWN_BYTES));
   };
   return {
     ...view,
