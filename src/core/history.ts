@@ -72,8 +72,6 @@ export class History {
   /** Everywhere that the project has been. */
   readonly roots = new Set<string>();
   readonly steps = new Map<string, StepRecord>();
-  /** The last step of each kind to work in each slot. */
-  readonly slots = new Map<string, StepRecord>();
   readonly sources = new Map<string, Extract<StoredEvent, { type: 'source.changed' }>>();
   /** The last pass that began with other source than the pass before it. */
   editedPass = 0;
@@ -87,6 +85,8 @@ export class History {
   usage = NO_USAGE;
   /** Time spent in passes. */
   elapsedMs = 0;
+  /** The last step of each kind to work in each slot. Those born in the first pass replaced nothing, and are left out. */
+  readonly #slots = new Map<string, StepRecord>();
   #lastAt = 0;
   #lastWholePass = 0;
 
@@ -150,7 +150,8 @@ export class History {
 
   /** The step that took the slot of `step` in a pass that no longer asked for it. */
   successorOf(step: StepRecord): StepRecord | undefined {
-    const holder = step.info.slot === undefined ? undefined : this.slots.get(step.info.kind + step.info.slot);
+    if (this.#slots.size === 0 || step.info.slot === undefined) return undefined;
+    const holder = this.#slots.get(step.info.kind + step.info.slot);
     return holder && holder.bornPass > step.seenPass ? holder : undefined;
   }
 
@@ -296,13 +297,13 @@ export class History {
   }
 
   #takeSlot(step: StepRecord): void {
-    if (step.info.slot === undefined) return;
+    if (step.info.slot === undefined || (step.bornPass === 1 && this.#slots.size === 0)) return;
     const slot = step.info.kind + step.info.slot;
-    const old = this.slots.get(slot);
+    const old = this.#slots.get(slot);
     // Its edits came after the records that follow it, and no pass has got as far as running those again.
     const isUnaccounted = old && old.bornPass > Math.max(1, this.#lastWholePass) && old.seenPass < step.bornPass;
     if (isUnaccounted && mayHaveWritten(old)) step.leftEdits = true;
-    this.slots.set(slot, step);
+    this.#slots.set(slot, step);
   }
 
   #sawTree({ info }: StepRecord, tree: string | null | undefined): void {

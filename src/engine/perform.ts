@@ -96,6 +96,8 @@ class Request<Result> implements Turn {
     }
     try {
       const value = fromJsonText(record.result!.pass === pass.history.pass ? this.#json : pass.valueAt(this.seq));
+      // By now this object may be in the old generation, from where it would keep the text alive long after its own death.
+      this.#json = undefined;
       this.#resolve(this.#effect.read ? this.#effect.read(value, record) : (value as Result));
     } catch (unreadable) {
       pass.halt(unreadable);

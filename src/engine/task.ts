@@ -11,6 +11,8 @@ import type { Effect } from './effect.ts';
 import type { Pass } from './pass.ts';
 import { reconcile } from './reconcile.ts';
 
+type Finished = Extract<RunEvent, { type: 'step.finished' }>;
+
 /** The work of one pass on one step: its attempts, up to a committed result. */
 export class Task {
   readonly pass: Pass;
@@ -117,30 +119,31 @@ export class Task {
 
   /** Gives the result's JSON once it is committed. If the pass ends first, the step is left unfinished. */
   async run(): Promise<string | undefined> {
-    const { signal } = this.effect.options;
-    const onAbort = () => this.abort(aborted());
-    signal?.addEventListener('abort', onAbort);
+    const { effect, pass } = this;
+    const { signal, once } = effect.options;
+    const stopListening = signal && this.#listenTo(signal);
     try {
       for (let pauseMs = 0, isFirst = true; ; isFirst = false) {
         let release: (() => void) | void = undefined;
         try {
           if (signal?.aborted) throw aborted();
           if (pauseMs > 0) await this.#pause(pauseMs);
-          let known = isFirst && this.effect.options.once ? await reconcile(this) : undefined;
-          if (!known && isFirst && this.effect.recall) known = await this.effect.recall(this);
-          if (!known && this.effect.admit) release = await this.effect.admit(this);
-          const value = known ? known.value : await this.#attempt();
-          const json = toJsonText(value, 'result', { exact: true });
-          return await this.#finish(undefined, json && this.pass.secrets.maskJson(json));
+          let known = isFirst && once ? await reconcile(this) : undefined;
+          if (!known && isFirst && effect.recall) known = await effect.recall(this);
+          if (!known && effect.admit) release = await effect.admit(this);
+          const json = toJsonText(known ? known.value : await this.#attempt(), 'result', { exact: true });
+          const masked = json && pass.secrets.maskJson(json);
+          await this.#finish(undefined, masked);
+          return masked;
         } catch (thrown) {
-          if (!this.pass.ending) this.#haltIfDiskFull(thrown);
-          if (this.pass.ending) return undefined;
+          if (!pass.ending) this.#haltIfDiskFull(thrown);
+          if (pass.ending) return undefined;
           const error = this.describe(thrown);
           const recovery = hasCode(error, 'ABORTED', 'NOT_JSON', 'TOO_LARGE', 'NESTED_STEP')
             ? undefined
             : this.#recover(error);
-          if (this.pass.ending) return undefined;
-          if (!recovery) return await this.#finish(error);
+          if (pass.ending) return undefined;
+          if (!recovery) return void (await this.#finish(error));
           this.append({ type: 'attempt.failed', key: this.key, error, free: recovery.free });
           if (!recovery.free) this.failures.push(error);
           pauseMs = recovery.afterMs;
@@ -151,7 +154,7 @@ export class Task {
         }
       }
     } finally {
-      signal?.removeEventListener('abort', onAbort);
+      stopListening?.();
       this.onEnd?.();
     }
   }
@@ -167,12 +170,18 @@ export class Task {
     if (!readOnly && this.#before === undefined) this.#before = await workspace.snapshot();
   }
 
-  async #attempt(): Promise<unknown> {
+  // A plain function step goes through this and `#finish` with no promise of theirs, which a large fan-out would feel.
+  #attempt(): unknown {
+    const { external, files, options } = this.effect;
+    if (files || external || options.once || options.timeout !== undefined) return this.#attemptWithCare();
+    this.#begin();
+    return this.effect.run(this);
+  }
+
+  async #attemptWithCare(): Promise<unknown> {
     const { external, files, options } = this.effect;
     if (files) await this.#readyFiles(files);
-    this.#throwIfAborted();
-    this.#startedAt ??= performance.now();
-    this.#unrecordedAttempt = true;
+    this.#begin();
     if (external || options.once) {
       await this.announced();
       this.#throwIfAborted();
@@ -188,24 +197,39 @@ export class Task {
     }
   }
 
-  async #finish(error: ErrorData | undefined, json?: string): Promise<string | undefined> {
+  #begin(): void {
+    this.#throwIfAborted();
+    this.#startedAt ??= performance.now();
+    this.#unrecordedAttempt = true;
+  }
+
+  #finish(error: ErrorData | undefined, json?: string): Promise<void> | undefined {
     const ms = this.#startedAt === undefined ? 0 : Math.round(performance.now() - this.#startedAt);
-    const outcome: Outcome = { error, setback: this.setback, ms };
-    if (!error && this.provenance) Object.assign(outcome, this.provenance);
-    if (this.#before !== undefined) {
-      const after = (outcome.after = await this.effect.files!.workspace.snapshot());
-      outcome.wrote = after === null || after !== this.#before || this.pass.history.steps.get(this.key)?.leftEdits;
-    }
+    const event: Finished = { type: 'step.finished', key: this.key, step: undefined, ms };
+    if (error) event.error = error;
+    else if (this.provenance) Object.assign(event, this.provenance);
+    if (this.setback) event.setback = true;
+    if (this.#before === undefined) return this.#commit(event, json);
+    return this.effect.files!.workspace.snapshot().then((after) => {
+      const wrote = after === null || after !== this.#before || this.pass.history.steps.get(this.key)?.leftEdits;
+      return this.#commit({ ...event, after, wrote }, json);
+    });
+  }
+
+  #commit(event: Finished, json: string | undefined): Promise<void> | undefined {
     for (const listener of this.pass.beforeResult) listener(this);
     if (this.#announced || this.effect.request !== undefined || this.info.continued) this.announce();
-    this.pass.append(
-      { type: 'step.finished', key: this.key, step: this.#announced ? undefined : this.info, ...outcome },
-      json,
-    );
+    else event.step = this.info;
+    this.pass.append(event, json);
     this.#announced = true;
     this.#unrecordedAttempt = false;
-    await this.pass.committed();
-    return json;
+    return this.pass.committed();
+  }
+
+  #listenTo(signal: AbortSignal): () => void {
+    const onAbort = () => this.abort(aborted());
+    signal.addEventListener('abort', onAbort);
+    return () => signal.removeEventListener('abort', onAbort);
   }
 
   /** What fails for want of space says nothing of the step, so it must not be recorded, caught or paid for again. */

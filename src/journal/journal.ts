@@ -27,7 +27,15 @@ interface RunRow {
   summary: string | null;
 }
 
+export interface Entry {
+  event: RunEvent;
+  /** The JSON text that lies beside it. */
+  value?: string;
+}
+
 const PAGE_SIZE = 2000;
+const ROWS_PER_INSERT = 50;
+const inserts: string[] = [];
 /** What a run has on the board: the entries in its scope, and all that it simulated. */
 const OF_RUN = 'FROM board WHERE max(run, layer) > 0 AND max(run, layer) = ?1';
 const REMOVE_ENTRIES = [
@@ -128,10 +136,24 @@ export class Journal {
     return this.run(id)!;
   }
 
-  append(run: Run, event: RunEvent, value?: string, at = Date.now()): StoredEvent {
-    const sql = 'INSERT INTO events (run, at, data, value) VALUES (?, ?, ?, ?)';
-    const seq = this.database.run(sql, run.number, at, JSON.stringify(event), value ?? null);
-    return Object.assign(event, { seq, at });
+  append(run: Run, event: RunEvent, value?: string): StoredEvent {
+    return this.appendAll(run, [{ event, value }])[0]!;
+  }
+
+  appendAll(run: Run, entries: Entry[]): StoredEvent[] {
+    const at = Date.now();
+    const stored = entries.map(({ event }) => event as StoredEvent);
+    for (let first = 0; first < entries.length; first += ROWS_PER_INSERT) {
+      const rows = entries.slice(first, first + ROWS_PER_INSERT);
+      const texts: (string | null)[] = [];
+      for (const { event, value } of rows) texts.push(JSON.stringify(event), value ?? null);
+      const lastSeq = this.database.run(insertOf(rows.length), run.number, at, ...texts);
+      for (let row = 0; row < rows.length; row++) {
+        stored[first + row]!.seq = lastSeq - rows.length + 1 + row;
+        stored[first + row]!.at = at;
+      }
+    }
+    return stored;
   }
 
   /** Setting the same owner again is its heartbeat. */
@@ -189,4 +211,8 @@ export class Journal {
       };
     });
   }
+}
+
+function insertOf(rows: number): string {
+  return (inserts[rows] ??= `INSERT INTO events (run, at, data, value) VALUES ${Array(rows).fill('(?1, ?2, ?, ?)')}`);
 }

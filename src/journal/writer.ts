@@ -1,12 +1,12 @@
 import { CairnError } from '../core/errors.ts';
 import type { RunEvent, StoredEvent } from '../core/events.ts';
-import type { Journal, Run } from './journal.ts';
+import type { Entry, Journal, Run } from './journal.ts';
 import type { Owner } from './owner.ts';
 
 const LARGE_BATCH = 200;
 
 interface Batch {
-  entries: { event: RunEvent; value: string | undefined }[];
+  entries: Entry[];
   committed: Promise<void>;
 }
 
@@ -87,16 +87,15 @@ export class Writer {
   }
 
   #store(): StoredEvent[] {
-    const at = Date.now();
     if (this.#open && this.#open.entries.length > LARGE_BATCH) this.#journal.database.allowLongLog();
-    return this.#take().map(({ event, value }) => this.#journal.append(this.#run, event, value, at));
+    return this.#journal.appendAll(this.#run, this.#take());
   }
 
   #pretend(): StoredEvent[] {
     return this.#take().map(({ event }) => ({ ...event, seq: 0, at: Date.now() }));
   }
 
-  #take(): Batch['entries'] {
+  #take(): Entry[] {
     const entries = this.#open?.entries ?? [];
     this.#open = undefined;
     return entries;
