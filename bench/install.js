@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const modules = join(import.meta.dirname, 'node_modules');
@@ -10,7 +10,12 @@ export const { dependencies: pinnedVersions } = readManifest(import.meta.dirname
 
 /** Installs the peers and their Node, unless each is there at its pinned version. */
 export function installPeers() {
-  if (existsSync(pinnedNode) && Object.entries(pinnedVersions).every(isInstalled)) return;
+  if (!existsSync(pinnedNode) || !Object.entries(pinnedVersions).every(isInstalled)) install();
+  // openworkflow loads this if it can, and would find the checkout's own copy. An empty folder ends that search.
+  mkdirSync(join(modules, '@opentelemetry', 'api'), { recursive: true });
+}
+
+function install() {
   console.error('Installing the peers in bench/node_modules');
   execSync('npm ci --no-audit --no-fund --loglevel=error', {
     cwd: import.meta.dirname,

@@ -1,9 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { startPostgres } from './postgres.js';
 
 const SAMPLE = join(import.meta.dirname, 'sample.js');
 const TIMEOUT_MS = 300_000;
+const FAR_BEHIND = 4;
 const NO_TELEMETRY = { DO_NOT_TRACK: '1', LANGSMITH_TRACING: 'false', MASTRA_TELEMETRY_DISABLED: '1' };
 
 // Not the system's temporary folder: that is often in memory, where a sync costs nothing.
@@ -12,19 +14,33 @@ const STORES = join(import.meta.dirname, '.stores');
 /** Measures one workload. Engines take turns, and each goes first in turn, so that a busy machine slows all alike. */
 export async function measureWorkload(name, { engines, rounds, node }) {
   const { description, peers, measure, samplesPerRound = 1 } = await import(`./workloads/${name}.js`);
-  const entrants = (engines ?? ['cairn', ...peers]).map((engine) => ({ engine, samples: [] }));
+  const entrants = ['cairn', ...peers]
+    .filter((engine) => engines?.includes(engine) ?? true)
+    .map((engine) => ({ engine, samples: [] }));
+  mkdirSync(STORES, { recursive: true });
+  const postgres = entrants.some(({ engine }) => engine === 'dbos') ? startPostgres(STORES) : undefined;
+  const setting = { node, workload: name, env: { PGHOST: postgres?.host } };
 
-  for (let turn = 0; turn < rounds * samplesPerRound; turn++) {
-    const first = turn % entrants.length;
-    for (const { engine, samples } of [...entrants.slice(first), ...entrants.slice(0, first)]) {
-      samples.push(withStore((dir) => measure((options) => launch({ node, engine, workload: name, dir, ...options }))));
+  try {
+    for (let turn = 0; turn < rounds * samplesPerRound; turn++) {
+      const contenders = turn === 0 ? entrants : contendersOf(entrants);
+      const first = turn % contenders.length;
+      for (const { engine, samples } of [...contenders.slice(first), ...contenders.slice(0, first)])
+        samples.push(withStore((dir) => measure((options) => launch({ ...setting, engine, dir, ...options }))));
     }
+  } finally {
+    postgres?.stop();
   }
   return { name, description, engines: withRatios(entrants.map(summarize)) };
 }
 
+/** A peer that is far behind the best one would only make the benchmark take minutes more. */
+function contendersOf(entrants) {
+  const bestMs = Math.min(...entrants.filter(({ engine }) => engine !== 'cairn').map(({ samples }) => samples[0].ms));
+  return entrants.filter(({ engine, samples }) => engine === 'cairn' || samples[0].ms < FAR_BEHIND * bestMs);
+}
+
 function withStore(use) {
-  mkdirSync(STORES, { recursive: true });
   const dir = mkdtempSync(join(STORES, 'sample-'));
   try {
     return use(dir);
@@ -34,10 +50,10 @@ function withStore(use) {
 }
 
 /** Runs a fresh process and gives its report. With `signal`, the process must die of that instead. */
-function launch({ node, engine, workload, dir, phase = '', signal = null }) {
+function launch({ node, engine, workload, dir, env, phase = '', signal = null }) {
   const child = spawnSync(node, [SAMPLE, engine, workload, dir, phase], {
     cwd: dir,
-    env: { PATH: process.env.PATH, HOME: dir, NODE_ENV: 'production', ...NO_TELEMETRY },
+    env: { PATH: process.env.PATH, HOME: dir, NODE_ENV: 'production', ...NO_TELEMETRY, ...env },
     encoding: 'utf8',
     timeout: TIMEOUT_MS,
   });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Annotation, END, START, StateGraph } from '@langchain/langgraph';
+import { Annotation, END, Send, START, StateGraph } from '@langchain/langgraph';
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 
 /** LangGraph on SQLite. Durability `sync` is its one mode that commits a step before the next one starts. */
@@ -21,6 +21,20 @@ export function open(dir) {
         const config = { configurable: { thread_id: id }, durability: 'sync', recursionLimit: length + 1 };
         const { result } = await graph.invoke(resume ? null : {}, config);
         return result;
+      };
+    },
+
+    fanOut(indexes, work, gather) {
+      const append = (results, more) => (results.push(...more), results);
+      const graph = new StateGraph(Annotation.Root({ results: Annotation({ reducer: append, default: () => [] }) }))
+        .addNode('work', ({ index }) => ({ results: [work(index)] }))
+        .addConditionalEdges(START, () => indexes.map((index) => new Send('work', { index })))
+        .addEdge('work', END)
+        .compile({ checkpointer });
+
+      return async (id) => {
+        const { results } = await graph.invoke({}, { configurable: { thread_id: id }, durability: 'sync' });
+        return gather(results.toSorted((a, b) => a.index - b.index));
       };
     },
 

@@ -15,21 +15,34 @@ export async function open(dir) {
   await storage.init();
   const mastra = new Mastra({ storage, logger: false });
 
-  return {
-    fanOut(indexes, work, gather) {
-      const workStep = createStep({ id: 'work', ...anything, execute: async ({ inputData }) => work(inputData) });
-      // Gathering in a step of its own would store all the results once more.
-      const flow = createWorkflow({ id: 'fan-out', ...anything, options })
-        .foreach(workStep, { concurrency: indexes.length })
-        .commit();
-      mastra.addWorkflow(flow);
+  function runnerOf(flow, inputData, read) {
+    mastra.addWorkflow(flow.commit());
+    return async (runId) => {
+      const run = await flow.createRun({ runId });
+      const { status, result, error } = await run.start({ inputData });
+      if (status !== 'success') throw new Error(`The run ended as ${status}: ${error?.message}`);
+      return read(result);
+    };
+  }
 
-      return async (runId) => {
-        const run = await flow.createRun({ runId });
-        const { status, result, error } = await run.start({ inputData: indexes });
-        if (status !== 'success') throw new Error(`The run ended as ${status}: ${error?.message}`);
-        return gather(result);
-      };
+  return {
+    // One looping step, so that the stored run holds one result.
+    chain(length, link) {
+      const execute = async ({ inputData }) => link(inputData.index + 1, inputData);
+      const flow = createWorkflow({ id: 'chain', ...anything, options }).dountil(
+        createStep({ id: 'link', ...anything, execute }),
+        async ({ inputData }) => inputData.index + 1 === length,
+      );
+      return runnerOf(flow, { index: -1 }, (last) => last);
+    },
+
+    // Gathering in a step of its own would store all the results once more.
+    fanOut(indexes, work, gather) {
+      const flow = createWorkflow({ id: 'fan-out', ...anything, options }).foreach(
+        createStep({ id: 'work', ...anything, execute: async ({ inputData }) => work(inputData) }),
+        { concurrency: indexes.length },
+      );
+      return runnerOf(flow, indexes, gather);
     },
 
     close: () => mastra.shutdown(),

@@ -3,7 +3,7 @@ import { makePayloads } from '../payloads.js';
 const STEPS = 1000;
 
 export const description = '1,000 steps in a row, from submission to result';
-export const peers = ['langgraph'];
+export const peers = ['langgraph', 'mastra', 'openworkflow', 'dbos'];
 
 export const measure = (launch) => launch();
 

@@ -3,7 +3,7 @@ import { makePayloads } from '../payloads.js';
 const STEPS = 3;
 
 export const description = 'the whole process for 3 steps, on an existing store';
-export const peers = ['openworkflow'];
+export const peers = ['langgraph', 'mastra', 'openworkflow', 'dbos'];
 
 // A sample is so short that noise would swamp a median of a few.
 export const samplesPerRound = 5;

@@ -3,7 +3,7 @@ import { makePayloads } from '../payloads.js';
 const STEPS = 10_000;
 
 export const description = '10,000 steps at once, from submission to result';
-export const peers = ['mastra'];
+export const peers = ['langgraph', 'mastra', 'openworkflow', 'dbos'];
 
 export const measure = (launch) => launch();
 

@@ -6,7 +6,8 @@ const FINISHED_STEPS = 1000;
 const clockMs = () => Number(process.hrtime.bigint()) / 1e6;
 
 export const description = 'after SIGKILL at 1,000 steps, from starting a process to its first new step';
-export const peers = ['langgraph'];
+// Mastra and openworkflow first wait out the dead owner's lease, which takes seconds.
+export const peers = ['langgraph', 'dbos'];
 
 export function measure(launch) {
   launch({ phase: 'crash', signal: 'SIGKILL' });
