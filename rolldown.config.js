@@ -39,6 +39,8 @@ const node = defineConfig({
   output: {
     dir: 'dist',
     comments: false,
+    // One other character would make V8 read a whole file as UTF-16.
+    charset: 'ascii',
     chunkFileNames: 'chunks/[name]-[hash].js',
     // Each file costs Node a third of a millisecond, so all that every run needs is one.
     codeSplitting: { groups: [{ name: 'engine', test: /src[\\/]index\.ts$/ }] },
