@@ -20,10 +20,18 @@ const { values: flags } = parseArgs({
   },
 });
 const faults = flags.faults.split(',');
+let trial;
 
 if (faults.includes('disk') && !flags['in-namespace']) {
   const again = [process.execPath, ...process.argv.slice(1), '--in-namespace'];
   process.exit(spawnSync('unshare', ['--map-root-user', '--mount', ...again], { stdio: 'inherit' }).status ?? 1);
+}
+
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.once(signal, async () => {
+    await trial?.close();
+    process.exit(130);
+  });
 }
 
 if (flags.sabotage) {
@@ -46,7 +54,7 @@ async function campaign(cli, report) {
   while (tally.kills < maxKills || tally.runs < faults.length) {
     const seed = Number(flags.seed) + tally.runs;
     const fault = faults[tally.runs++ % faults.length];
-    const trial = new Trial({
+    trial = new Trial({
       cli,
       seed,
       fault: fault === 'none' ? undefined : fault,
@@ -61,7 +69,7 @@ async function campaign(cli, report) {
       report(`--seed ${seed} --faults ${fault}: whole, at ${tally.kills} kills`);
     } catch (error) {
       tally.broken.push(error);
-      if (flags.sabotage) break;
+      if (flags.sabotage || trial.isClosed) break;
       const folder = mkdtempSync(join(tmpdir(), 'cairn-broken-'));
       trial.keepIn(folder);
       report(`--seed ${seed} --faults ${fault}: ${error.promise ? error.message : error.stack}\nKept in ${folder}`);

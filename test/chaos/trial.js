@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync } from 'node:fs';
+import { appendFileSync, cpSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -9,7 +9,6 @@ import { dice, newPlan } from './plan.js';
 import { endAll, expectGone } from './processes.js';
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
-const POLL_MS = 4;
 
 /** One generated run, driven through the command line as its user would, and killed again and again on its way. */
 export class Trial {
@@ -36,10 +35,12 @@ export class Trial {
 
   async run() {
     const start = ['run', 'job.mjs', '--id', 'r', '--input', this.project.outside('plan.json')];
-    for (let command = start; ;) {
+    for (let command = start, checkedMoves = 1; ;) {
       const summary = await this.#endure(command);
       checkLedger(this.ledger, this.plan);
-      checkBranch(this.project, this.ledger, this.plan);
+      const moves = this.project.lines('.git/logs/refs/heads/main').length;
+      if (moves > checkedMoves) checkBranch(this.project, this.ledger, this.plan);
+      checkedMoves = moves;
       if (summary?.status === 'waiting') command = await this.#answer(this.dice.pick(summary.waits));
       else if (summary?.status !== 'succeeded') command = this.#has('pass') ? ['resume', 'r'] : start;
       else {
@@ -54,8 +55,9 @@ export class Trial {
   }
 
   async close() {
+    this.isClosed = true;
     endAll(this.base);
-    for (const cleanUp of this.#cleanUps) await cleanUp();
+    for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp();
   }
 
   get ledger() {
@@ -157,13 +159,20 @@ export class Trial {
     });
   }
 
+  /** Asks `isTime` after each line of the ledger. */
   async #until(child, isTime) {
-    const deadline = performance.now() + this.patienceMs * 10;
-    for (; child.exitCode === null && child.signalCode === null; await pause(POLL_MS)) {
-      if (isTime()) return true;
-      if (performance.now() > deadline) throw new Broken('stuck', child.output.stderr);
+    const watcher = watch(this.project.env.LEDGER);
+    let timer;
+    try {
+      return await new Promise((resolve, reject) => {
+        timer = setTimeout(() => reject(new Broken('stuck', child.output.stderr)), this.patienceMs * 10);
+        watcher.on('change', () => isTime() && resolve(true));
+        void child.done.then(() => resolve(false));
+      });
+    } finally {
+      clearTimeout(timer);
+      watcher.close();
     }
-    return false;
   }
 
   #expectNoProcess() {
