@@ -4,21 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { REPOSITORY } from '../support/project.js';
 
-/** Each breaks the product in one place, and names the check that must notice. */
-export const SABOTAGE = {
-  'hand a result back before its commit': {
-    noticedAs: ['lost', 'repeated'],
-    file: 'src/journal/writer.ts',
-    from: 'return this.#listener.onCommitted(event)',
-    to: '',
-  },
-};
-
 /** Builds a copy of the product, so that a long run is safe from edits and a sabotage from the source. */
 export function buildCopy(sabotage) {
   const dir = mkdtempSync(join(tmpdir(), 'cairn-chaos-'));
   process.once('exit', () => rmSync(dir, { recursive: true, force: true }));
-  for (const name of ['src', 'package.json', 'rolldown.config.js'])
+  for (const name of ['src', 'web', 'package.json', 'rolldown.config.js'])
     cpSync(join(REPOSITORY, name), join(dir, name), { recursive: true });
   symlinkSync(join(REPOSITORY, 'node_modules'), join(dir, 'node_modules'));
   if (sabotage) {

@@ -4,7 +4,8 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { buildCopy, SABOTAGE } from './build.js';
+import { buildCopy } from './build.js';
+import { SABOTAGE } from './sabotage.js';
 import { Trial } from './trial.js';
 
 const { values: flags } = parseArgs({
@@ -19,10 +20,9 @@ const { values: flags } = parseArgs({
     'in-namespace': { type: 'boolean' },
   },
 });
-const faults = flags.faults.split(',');
 let trial;
 
-if (faults.includes('disk') && !flags['in-namespace']) {
+if (flags.faults.includes('disk') && !flags['in-namespace']) {
   const again = [process.execPath, ...process.argv.slice(1), '--in-namespace'];
   process.exit(spawnSync('unshare', ['--map-root-user', '--mount', ...again], { stdio: 'inherit' }).status ?? 1);
 }
@@ -36,19 +36,19 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
 
 if (flags.sabotage) {
   for (const [name, sabotage] of Object.entries(SABOTAGE)) {
-    const { broken, kills } = await campaign(buildCopy(sabotage), () => {});
+    const { broken, kills } = await campaign(buildCopy(sabotage), [sabotage.fault ?? 'none'], () => {});
     const [first] = broken;
     console.log(`${name}: ${first ? `noticed after ${kills} kills, as "${first.message}"` : 'NOT NOTICED'}`);
     if (first?.promise !== sabotage.noticedAs) process.exitCode = 1;
   }
 } else {
-  const { broken, ...tally } = await campaign(buildCopy(), console.error);
+  const { broken, ...tally } = await campaign(buildCopy(), flags.faults.split(','), console.error);
   console.log(JSON.stringify({ ...tally, broken: broken.length }));
   process.exitCode = Number(broken.length > 0);
 }
 
 /** Runs one trial after another, until the kills are used up and every fault has had its turn. */
-async function campaign(cli, report) {
+async function campaign(cli, faults, report) {
   const tally = { runs: 0, steps: 0, kills: 0, decisions: 0, disk: 0, lock: 0, clock: 0, broken: [] };
   const maxKills = Number(flags.kills);
   while (tally.kills < maxKills || tally.runs < faults.length) {
