@@ -8,7 +8,7 @@ import { REPOSITORY } from '../support/project.js';
 export function buildCopy(sabotage) {
   const dir = mkdtempSync(join(tmpdir(), 'cairn-chaos-'));
   process.once('exit', () => rmSync(dir, { recursive: true, force: true }));
-  for (const name of ['src', 'web', 'package.json', 'rolldown.config.js'])
+  for (const name of ['src', 'web', 'package.json', 'tsconfig.json', 'rolldown.config.js'])
     cpSync(join(REPOSITORY, name), join(dir, name), { recursive: true });
   symlinkSync(join(REPOSITORY, 'node_modules'), join(dir, 'node_modules'));
   if (sabotage) {
