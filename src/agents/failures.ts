@@ -96,12 +96,14 @@ const DESCRIPTIONS: Record<FailureCode, [happened: string, hint: string]> = {
 
 export function classify(agent: Pick<Agent, 'name' | 'login'>, failure: Failure, now = Date.now()): CairnError {
   const message = failure.message.trim().slice(0, MAX_MESSAGE_LENGTH);
-  const status = failure.status ?? (Number(STATUS_IN_TEXT.exec(message)?.[1]) || undefined);
+  const status =
+    typeof failure.status === 'number' ? failure.status : Number(STATUS_IN_TEXT.exec(message)?.[1]) || undefined;
   let code = failure.code ?? WORDINGS.find(([, wording]) => wording.test(message))?.[0] ?? codeOfStatus(status);
   if (status === 401) code = 'AGENT_AUTH';
 
   const isLimit = code === 'AGENT_QUOTA' || code === 'AGENT_RATE_LIMIT';
-  const resetAt = isLimit ? (failure.resetAt ?? findResetTime(message, now)) : undefined;
+  const claimed = isLimit ? (failure.resetAt ?? findResetTime(message, now)) : undefined;
+  const resetAt = new Date(claimed ?? NaN).getTime() || undefined;
   const retryAfterMs = resetAt === undefined ? undefined : resetAt < now ? OVERDUE_WAIT_MS : resetAt - now;
   if (retryAfterMs !== undefined) code = retryAfterMs > LONGEST_RATE_LIMIT_MS ? 'AGENT_QUOTA' : 'AGENT_RATE_LIMIT';
 

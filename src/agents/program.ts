@@ -15,6 +15,8 @@ export type Outcome = Reply | Failure;
 
 /** Gives the reply, or throws the classified failure. */
 export function settle(agent: Agent, outcome: Outcome): Reply {
+  if (typeof ('text' in outcome ? outcome.text : outcome.message) !== 'string')
+    throw classify(agent, { message: 'it ended with an event in a form that Cairn does not know' });
   if (!('text' in outcome)) throw classify(agent, outcome);
   if (isLimitNotice(outcome.text)) throw classify(agent, { message: outcome.text, code: 'AGENT_QUOTA' });
   return outcome;

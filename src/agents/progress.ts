@@ -23,7 +23,11 @@ export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pic
   };
   const used = (usage: Usage) => {
     // CLIs that do not know a model's price say 0.
-    const known = { ...usage, costUsd: usage.costUsd || null };
+    const known = {
+      inputTokens: toAmount(usage.inputTokens),
+      outputTokens: toAmount(usage.outputTokens),
+      costUsd: toAmount(usage.costUsd) || null,
+    };
     if (!known.inputTokens && !known.outputTokens && !known.costUsd) return;
     reported = addUsage(reported, known);
     context.report({ type: 'usage', usage: known });
@@ -38,7 +42,7 @@ export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pic
       used(subtract(subtract(total, before), reported));
     },
     session(id: string | undefined) {
-      if (!id || id === sessionId) return;
+      if (typeof id !== 'string' || !id || id === sessionId) return;
       sessionId = id;
       context.report({ type: 'session', id });
     },
@@ -62,6 +66,11 @@ export function trackProgress(agent: Pick<Agent, 'name' | 'login'>, context: Pic
       isRetrying = true;
     },
   };
+}
+
+/** One NaN in a run's usage would switch its budget off. */
+function toAmount(value: unknown): number {
+  return typeof value === 'number' && value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
 }
 
 function subtract(a: Usage, b: Usage): Usage {

@@ -8,7 +8,18 @@ import { fuzz, fuzzGrowth, json, textOf, TIMEOUT_MS, unlessRefused } from './sup
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
-const SYNTAX = [...'{}[]",:\\\n\r\t -+.e01', 'true', 'null', '"a"', '\\u00e9', '\\u12', '\\n', '\ud800', '\0', '\u2028'];
+const SYNTAX = [
+  ...'{}[]",:\\\n\r\t -+.e01',
+  'true',
+  'null',
+  '"a"',
+  '\\u00e9',
+  '\\u12',
+  '\\n',
+  '\ud800',
+  '\0',
+  '\u2028',
+];
 const PROSE = [...SYNTAX, ..."'“`*#>/x", '```', '```json\n', '<think>', '</think>', 'Answer: ', '"ok":', 'yes', '//'];
 const verdict = { type: 'object', required: ['ok'], properties: { ok: { type: 'boolean' }, why: { type: 'string' } } };
 const schemas = fc.constantFrom(
@@ -43,7 +54,10 @@ test('any reply gives an answer that fits its schema, or a short problem', () =>
     else expect(reading.problem).toMatch(/^The [^]{5,2000}$/);
   }));
 
-const answers = fc.record({ ok: fc.boolean(), why: textOf([...PROSE, '{"ok":true}', '\n```\n']) }, { noNullPrototype: true });
+const answers = fc.record(
+  { ok: fc.boolean(), why: textOf([...PROSE, '{"ok":true}', '\n```\n']) },
+  { noNullPrototype: true },
+);
 const wrappings = fc.constantFrom(
   (body) => body,
   (body) => `\`\`\`json\n${body}\n\`\`\``,
@@ -53,10 +67,17 @@ const wrappings = fc.constantFrom(
 );
 
 test('an answer is found whole, whatever its strings hold', () =>
-  fuzz(1000, answers, wrappings, fc.constantFrom(0, 2), fc.constantFrom('\n', '\r\n'), async (value, wrap, indent, end) => {
-    const reply = wrap(JSON.stringify(value, null, indent)).replaceAll('\n', end);
-    expect(await readAnswer(reply, verdict)).toEqual({ json: value });
-  }));
+  fuzz(
+    1000,
+    answers,
+    wrappings,
+    fc.constantFrom(0, 2),
+    fc.constantFrom('\n', '\r\n'),
+    async (value, wrap, indent, end) => {
+      const reply = wrap(JSON.stringify(value, null, indent)).replaceAll('\n', end);
+      expect(await readAnswer(reply, verdict)).toEqual({ json: value });
+    },
+  ));
 
 test('a reply that is cut off gives no answer, whatever its strings hold', () =>
   fuzz(1000, answers, fc.nat(), fc.constantFrom(0, 2), async ({ ok, why }, cut, indent) => {
@@ -75,7 +96,11 @@ test('a result block is read or refused', () =>
     fc.oneof(
       textOf(FENCED),
       fc
-        .record({ summary: json, evidence: json, findings: fc.array(fc.record({ id: json, title: json, severity: json })) })
+        .record({
+          summary: json,
+          evidence: json,
+          findings: fc.array(fc.record({ id: json, title: json, severity: json })),
+        })
         .map((claims) => `\`\`\`cw:result\n${JSON.stringify(claims)}\n\`\`\``),
     ),
     async (text) => void (await unlessRefused(() => claimsInFence(text))),

@@ -6,7 +6,18 @@ import { expectLinear, fuzz, fuzzGrowth, json, textOf, TIMEOUT_MS, unlessRefused
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
-const PIECES = [...'\n\n\r\t -.#a"\u2028\u00a0', '---', '---\n', '\n---\n', '...', 'a: ', '---json\n', '{', '&a ', '*a'];
+const PIECES = [
+  ...'\n\n\r\t -.#a"\u2028\u00a0',
+  '---',
+  '---\n',
+  '\n---\n',
+  '...',
+  'a: ',
+  '---json\n',
+  '{',
+  '&a ',
+  '*a',
+];
 
 /** The same rule, line by line. */
 function byLines(text) {

@@ -35,7 +35,12 @@ const CLIS = [
     trouble: [
       { type: 'system', subtype: 'api_retry', error: 'busy', error_status: 429, retry_delay_ms: 9000 },
       { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: 4102444800 } },
-      { type: 'result', is_error: true, errors: ['No'], permission_denials: [{ tool_name: 'Bash', tool_input: input }] },
+      {
+        type: 'result',
+        is_error: true,
+        errors: ['No'],
+        permission_denials: [{ tool_name: 'Bash', tool_input: input }],
+      },
     ],
   },
   {
@@ -80,8 +85,16 @@ const CLIS = [
     turn: (text) => [
       { type: 'session', id: 's' },
       { type: 'tool_execution_start', toolName: 'bash', args: input },
-      { type: 'tool_execution_end', toolName: 'bash', isError: true, result: { content: [{ type: 'text', text: 'No' }] } },
-      { type: 'message_end', message: { role: 'assistant', content: [{ type: 'text', text }], usage: piUsage, stopReason: 'stop' } },
+      {
+        type: 'tool_execution_end',
+        toolName: 'bash',
+        isError: true,
+        result: { content: [{ type: 'text', text: 'No' }] },
+      },
+      {
+        type: 'message_end',
+        message: { role: 'assistant', content: [{ type: 'text', text }], usage: piUsage, stopReason: 'stop' },
+      },
       { type: 'agent_settled' },
     ],
     trouble: [
@@ -130,7 +143,10 @@ function player(agent) {
 function withField(events, choice, value) {
   const copy = structuredClone(events);
   const fieldsOf = (holder) =>
-    Object.keys(holder).flatMap((key) => [[holder, key], ...(typeof holder[key] === 'object' ? fieldsOf(holder[key]) : [])]);
+    Object.keys(holder).flatMap((key) => [
+      [holder, key],
+      ...(typeof holder[key] === 'object' ? fieldsOf(holder[key]) : []),
+    ]);
   const fields = copy.flatMap(fieldsOf);
   const [holder, key] = fields[choice % fields.length];
   holder[key] = value;
@@ -141,10 +157,19 @@ describe.for(CLIS)('$agent.name', ({ agent, turn, trouble }) => {
   test('the answer is the same however the stream is cut up, and whatever lies between its events', () => {
     const play = player(agent);
     const ends = fc.constantFrom('\n', '\r\n');
-    return fuzz(40, answers, fc.array(noise, { minLength: 5 }), ends, fc.integer({ min: 1, max: 99 }), async (text, between, end, pieceLength) => {
-      const stdout = turn(text).flatMap((event, index) => [between[index], JSON.stringify(event)]).join(end);
-      expect(await play({ stdout, pieceLength }).reply).toEqual({ text });
-    });
+    return fuzz(
+      40,
+      answers,
+      fc.array(noise, { minLength: 5 }),
+      ends,
+      fc.integer({ min: 1, max: 99 }),
+      async (text, between, end, pieceLength) => {
+        const stdout = turn(text)
+          .flatMap((event, index) => [between[index], JSON.stringify(event)])
+          .join(end);
+        expect(await play({ stdout, pieceLength }).reply).toEqual({ text });
+      },
+    );
   });
 
   test('a stream that is cut off gives no answer, whatever the exit code', () => {
@@ -178,7 +203,17 @@ describe.for(CLIS)('$agent.name', ({ agent, turn, trouble }) => {
 
 test('any message is classified, with a wait that can be waited', () => {
   const pieces = [
-    ...['usage limit ', 'rate limit ', 'try again in ', 'resets ', 'again at ', 'limit reached|', ' at ', ' UTC', ' GMT+'],
+    ...[
+      'usage limit ',
+      'rate limit ',
+      'try again in ',
+      'resets ',
+      'again at ',
+      'limit reached|',
+      ' at ',
+      ' UTC',
+      ' GMT+',
+    ],
     ...['Feb ', '2026', '-13-45', ':99', 'pm', ' days ', ' (Mars/Base)', ' (Europe/Berlin)', 'ms', '9'.repeat(400)],
     ...'019. h',
   ];

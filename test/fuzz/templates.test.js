@@ -26,7 +26,9 @@ test('any value can be written as a template that gives exactly it', () =>
 
 test('what an expression gives is never read as a template', () =>
   fuzz(1000, text, text, text, (before, a, after) => {
-    expect(fill(`<${literal(before)} \${{ inputs.a }}${literal(after)}`, { inputs: { a } })).toBe(`<${before} ${a}${after}`);
+    expect(fill(`<${literal(before)} \${{ inputs.a }}${literal(after)}`, { inputs: { a } })).toBe(
+      `<${before} ${a}${after}`,
+    );
   }));
 
 test('braces and quotes inside a string do not end an expression', () =>

@@ -9,10 +9,12 @@ export class Placeholders {
   /** Those that were named as `inputs.NAME`. */
   readonly inputs = new Set<string>();
   readonly #ids: Set<string>;
+  readonly #longestId: number;
   readonly #noSuchStep: (id: string) => string;
 
   constructor(ids: string[]) {
     this.#ids = new Set(ids);
+    this.#longestId = ids.reduce((most, id) => Math.max(most, id.length), 0);
     this.#noSuchStep = noSuchStepAmong(this.#ids);
   }
 
@@ -35,7 +37,8 @@ export class Placeholders {
   source(path: string, { lenient = false } = {}): string | undefined {
     const names = path.split('.');
     // An id may have dots of its own.
-    const length = names.findLastIndex((_, index) => this.#ids.has(names.slice(0, index + 1).join('.'))) + 1;
+    const leading = names.slice(0, this.#longestId + 1);
+    const length = leading.findLastIndex((_, index) => this.#ids.has(names.slice(0, index + 1).join('.'))) + 1;
     if (length === 0 && names[0] !== 'inputs') return undefined;
     if (length === 0 && names[1]) this.inputs.add(names[1]);
     const holder = length === 0 ? 'inputs' : outputOf(names.slice(0, length).join('.'));

@@ -14,7 +14,8 @@ export interface Expression {
 
 const VARIABLES = 'inputs steps earlier env workflow item index self previous feedback attempt round'.split(' ');
 
-export const STRING_LITERAL = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/s;
+/** An escaped quote opens none, or each one in an unclosed string would be tried to the end of the text. */
+export const STRING_LITERAL = /(?<!\\)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/s;
 
 /** CEL would take the dash of `steps.fix-it` for a minus. */
 const DASHED_NAME = new RegExp(
