@@ -1,4 +1,4 @@
-import { Activity, ChartColumn, type LucideIcon, Settings } from 'lucide-react';
+import { Activity, ChartColumn, Library, type LucideIcon, Settings } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 import Run from './views/run/index.tsx';
 import Runs from './views/runs/index.tsx';
@@ -17,5 +17,6 @@ export const routes: Route[] = [
   { path: '/runs', view: Runs, nav: { label: 'Runs', icon: Activity } },
   { path: '/runs/:run/:tab?', view: Run },
   { path: '/insights', view: lazy(() => import('./views/insights/index.tsx')), nav: { label: 'Insights', icon: ChartColumn } },
+  { path: '/library/:section?', view: lazy(() => import('./views/library/index.tsx')), nav: { label: 'Library', icon: Library } },
   { path: '/settings/:section?', view: lazy(() => import('./views/settings/index.tsx')), nav: { label: 'Settings', icon: Settings } },
 ];

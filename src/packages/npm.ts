@@ -14,7 +14,7 @@ const FAILURES: [RegExp, code: string, hint: string][] = [
     'Check the name and the registry. `cairn search` finds packages, and a private one needs `cairn auth login`.',
   ],
   [/^(?:ENEEDAUTH|E401)$/, 'NOT_LOGGED_IN', LOG_IN],
-  [/^EOTP$/, 'NOT_LOGGED_IN', 'Give the one-time password with --otp.'],
+  [/^EOTP$/, 'OTP_REQUIRED', 'Give the one-time password with --otp.'],
   [
     /^(?:E409|EPUBLISHCONFLICT)$|cannot publish over/i,
     'VERSION_CONFLICT',

@@ -97,7 +97,7 @@ export async function versionsOf(name: string, call: NpmCall) {
     .reverse()
     .map((version) => ({
       version,
-      publishedAt: time[version] ?? null,
+      publishedAt: isoTime(time[version]),
       tags: Object.keys(tags).filter((tag) => tags[tag] === version),
     }));
 }
@@ -116,6 +116,10 @@ export async function weeklyDownloads(name: string, registry: string): Promise<n
     // Few registries count, and none has to.
     return null;
   }
+}
+
+function isoTime(given: unknown): string | null {
+  return typeof given === 'string' ? new Date(given).toJSON() : null;
 }
 
 function isPublicHost(registry: string): boolean {
@@ -141,7 +145,7 @@ function toListing(found: Record<string, unknown>): Listing {
       .flat()
       .map(String)
       .filter((keyword) => keyword !== KEYWORD),
-    publishedAt: text(date),
+    publishedAt: isoTime(date),
     publisher: text(Object(publisher).username),
   };
 }

@@ -89,7 +89,10 @@ export async function startRegistry() {
     const path = decodeURIComponent(new URL(request.url, url).pathname);
     if (path === '/-/whoami') return { username: 'author' };
     if (path === '/-/v1/search') {
-      const latest = [...packuments.values()].map(({ versions, 'dist-tags': tags }) => versions[tags.latest]);
+      const latest = [...packuments.values()].map(({ versions, 'dist-tags': tags, time }) => ({
+        ...versions[tags.latest],
+        date: time[tags.latest],
+      }));
       return { objects: latest.map((each) => ({ package: { ...each, maintainers: [] }, downloads: { weekly: 42 } })) };
     }
     if (request.method !== 'PUT') return tarballs.get(path) ?? packuments.get(path.slice(1));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { installedDir, readLock } from '../../formats/package/lock.ts';
 import { type Contents, parseSums, SUMS_FILE } from '../../formats/package/sums.ts';
 import { readDeclaration, verifyInstalled } from '../../formats/package/verify.ts';
-import { fetchPackage, withoutCredentials } from '../../packages/fetch.ts';
+import { fetchPackage, parseSpec, withoutCredentials } from '../../packages/fetch.ts';
 import type { NpmCall } from '../../packages/npm.ts';
 import { effectiveRegistry, search, versionsOf, weeklyDownloads } from '../../packages/registry.ts';
 import { Shelf } from '../../packages/shelf.ts';
@@ -21,7 +21,16 @@ export function listPackages({ store: { root } }: Context) {
     const status = shelf.stateOf(name, locked);
     const dir = installedDir(name, locked);
     const description = status === 'installed' ? (readDeclaration(join(root, dir)).description ?? null) : null;
-    return { name, version: locked.version, description, status, from: locked.from, hash: locked.hash, dir };
+    return {
+      name,
+      version: locked.version,
+      description,
+      status,
+      from: locked.from,
+      kind: parseSpec(locked.from, root).kind,
+      hash: locked.hash,
+      dir,
+    };
   });
 }
 
