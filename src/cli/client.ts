@@ -1,7 +1,6 @@
 import { badUsage, CairnError, type ErrorData, fromErrorData, toErrorData } from '../core/errors.ts';
-import { parseJson } from '../formats/json.ts';
+import { readJson } from '../formats/json.ts';
 import { toKebabCase } from '../operations/running.ts';
-import { readText } from '../workspace/text-file.ts';
 import type { Detour } from './commands.ts';
 import { reportError } from './errors.ts';
 import type { Request } from './program.ts';
@@ -54,7 +53,7 @@ async function send({ name, input }: Request): Promise<Answer> {
 
 function connect({ url: givenUrl, token: givenToken, sessionFile }: Flags) {
   const { env } = process;
-  const saved: Flags = sessionFile === undefined ? {} : Object(parseJson(readText(sessionFile), sessionFile));
+  const saved: Flags = sessionFile === undefined ? {} : Object(readJson(sessionFile));
   const url = givenUrl ?? saved.baseUrl ?? (env.CAIRN_URL || env.WFM_RUNNER_URL);
   const token = givenToken ?? saved.attachToken ?? (env.CAIRN_TOKEN || env.WFM_RUNNER_TOKEN);
   if (!url || !token)

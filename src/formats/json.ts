@@ -1,5 +1,6 @@
 import { CairnError } from '../core/errors.ts';
 import { scanJson } from '../core/schema/json-syntax.ts';
+import { readText } from '../workspace/text-file.ts';
 
 /** `JSON.parse`, with an error that gives the line and column in `origin`. */
 export function parseJson(text: string, origin: string): unknown {
@@ -13,4 +14,8 @@ export function parseJson(text: string, origin: string): unknown {
       hint: 'JSON has double quotes around keys and texts, and no comments or trailing commas.',
     });
   }
+}
+
+export function readJson(file: string): unknown {
+  return parseJson(readText(file), file);
 }

@@ -1,6 +1,6 @@
-import { relative } from 'node:path';
 import { canonical, digest } from '../core/key.ts';
 import type { Source } from '../core/workflow.ts';
+import { portablePath } from '../workspace/paths.ts';
 import { builtInName } from '../workspace/shipped.ts';
 import { isFile, readText } from '../workspace/text-file.ts';
 
@@ -35,7 +35,7 @@ export class SourceFiles {
   }
 
   nameOf(file: string): string {
-    return builtInName(file) ?? relative(this.#root, file).replaceAll('\\', '/');
+    return builtInName(file) ?? portablePath(this.#root, file);
   }
 
   get source(): Source {

@@ -3,8 +3,7 @@ import { toMilliseconds } from '../core/duration.ts';
 import { CairnError } from '../core/errors.ts';
 import type { Config } from '../core/project.ts';
 import { validate } from '../core/schema/validate.ts';
-import { parseJson } from '../formats/json.ts';
-import { readText } from '../workspace/text-file.ts';
+import { readJson } from '../formats/json.ts';
 
 const text = { type: 'string' };
 const texts = { type: 'array', items: text };
@@ -48,7 +47,7 @@ const SCHEMA = closed({
 });
 
 export async function readConfig(file: string): Promise<Config> {
-  const checked = await validate(SCHEMA, parseJson(readText(file), file));
+  const checked = await validate(SCHEMA, readJson(file));
   if ('problems' in checked) {
     throw new CairnError('INVALID_CONFIG', checked.problems.join('\n'), {
       place: file,

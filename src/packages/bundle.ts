@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CairnError } from '../core/errors.ts';
-import { parseJson } from '../formats/json.ts';
-import { isFile, readText } from '../workspace/text-file.ts';
+import { readJson } from '../formats/json.ts';
+import { isFile } from '../workspace/text-file.ts';
 import type { Collector } from './collector.ts';
 
 /**
@@ -29,7 +29,7 @@ export function bundle(names: string[], dir: string, collector: Collector): Reco
     collector.addFolder(source, place, { isOwn: !/[\\/]node_modules[\\/]/.test(source) });
 
     const file = join(source, 'package.json');
-    const { version, dependencies, optionalDependencies, peerDependencies } = Object(parseJson(readText(file), file));
+    const { version, dependencies, optionalDependencies, peerDependencies } = Object(readJson(file));
     if (at === '') versions[name] = String(version);
     for (const each of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })) {
       const isNeeded = each in Object(dependencies) && !(each in Object(optionalDependencies));

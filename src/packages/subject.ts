@@ -4,9 +4,9 @@ import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { findWorkflow, looksLikeWorkflow } from '../formats/catalog.ts';
 import { filesIn } from '../formats/claude/homes.ts';
-import { parseJson } from '../formats/json.ts';
+import { readJson } from '../formats/json.ts';
 import { pathWithin } from '../workspace/paths.ts';
-import { isFile, readText } from '../workspace/text-file.ts';
+import { isFile } from '../workspace/text-file.ts';
 
 /** What is to be packed. */
 export interface Subject {
@@ -37,7 +37,7 @@ export function findSubject(reference: string, project: Project): Subject {
 
 function declaredIn(dir: string): Record<string, unknown> | undefined {
   const file = join(dir, 'package.json');
-  return isFile(file) ? Object(parseJson(readText(file), file)) : undefined;
+  return isFile(file) ? Object(readJson(file)) : undefined;
 }
 
 function entryNamed(dir: string, declared: Record<string, unknown>): string | undefined {

@@ -24,6 +24,8 @@ export interface FindingsOptions extends Omit<AgentOptions, 'schema'> {
 interface Form {
   guide: string;
   claimsIn(answer: never): Claims | Promise<Claims>;
+  /** For an answer of the mock, if that is not in this form. */
+  claimsInMock?(answer: never): Claims;
   requiresQuotes?: boolean;
 }
 
@@ -37,7 +39,11 @@ const AS_PROPERTY: Form = {
   claimsIn: (answer: { evidence?: Citation[] }) => ({ summary: '', findings: [], evidence: answer.evidence ?? [] }),
   requiresQuotes: true,
 };
-const AS_FENCE: Form = { guide: FENCE_GUIDE, claimsIn: claimsInFence };
+const AS_FENCE: Form = {
+  guide: FENCE_GUIDE,
+  claimsIn: claimsInFence,
+  claimsInMock: (answer: string) => ({ summary: answer, findings: [], evidence: [] }),
+};
 
 /** An agent call, read-only unless you say otherwise, whose evidence is checked. A bad citation goes back to the agent. */
 export async function findings(prompt: string, options: FindingsOptions = {}): Promise<Findings> {
@@ -90,10 +96,8 @@ async function askChecked(
   const { step, ...checked } = await recordCheck<Findings>(branch, 'findings', call, async (task) => {
     if (accepted) return accepted;
     if (call.info.simulated) {
-      const claims = form === AS_FENCE ? { summary: String(stored), findings: [], evidence: [] } : stored;
-      return markClaims(await (form === AS_PROPERTY ? form : AS_FINDINGS).claimsIn(claims as never), call.key, {
-        status: 'simulated',
-      });
+      const claims = await (form.claimsInMock ?? form.claimsIn)(stored as never);
+      return markClaims(claims, call.key, { status: 'simulated' });
     }
     // The process ended between the answer and this record. Files may have changed since, which is no reason to pay again.
     try {

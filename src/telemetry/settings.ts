@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CairnError } from '../core/errors.ts';
-import { parseJson } from '../formats/json.ts';
-import { readText } from '../workspace/text-file.ts';
+import { readJson } from '../formats/json.ts';
 import { type Place, settingsFile } from './switch.ts';
 
 export interface Settings {
@@ -46,7 +45,7 @@ export function discard(place: Place): void {
 
 function saved(place: Place): Settings {
   const file = settingsFile(place);
-  return existsSync(file) ? Object(parseJson(readText(file), file)) : {};
+  return existsSync(file) ? Object(readJson(file)) : {};
 }
 
 function check({ traces, team }: Settings): Omit<Destination, 'setBy'>[] {

@@ -1,4 +1,5 @@
-import { isAbsolute, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { isWithin } from '../process/sandbox/paths.ts';
 
 /** The way from a folder to a file, with `/` on every system. */
 export function portablePath(dir: string, file: string): string {
@@ -7,6 +8,5 @@ export function portablePath(dir: string, file: string): string {
 
 /** The way to a file that lies in a folder, with `/` on every system. Links are not followed. */
 export function pathWithin(dir: string, file: string): string | undefined {
-  const parts = relative(dir, file).split(sep);
-  return parts[0] === '..' || isAbsolute(parts.join(sep)) ? undefined : parts.join('/');
+  return isWithin(file, dir) ? relative(dir, file).replaceAll(sep, '/') : undefined;
 }

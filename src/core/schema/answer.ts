@@ -88,7 +88,7 @@ function isSpoiltRewrite(text: string, later: Offer, earlier: Offer): boolean {
   return opening(later) !== undefined && opening(later) === opening(earlier);
 }
 
-/** Undoes what `toObjectRoot` and `toStrict` asked of the model. */
+/** Undoes what `toStrict` asked of the model. */
 async function restore(source: string, root: JsonSchema): Promise<Json> {
   const json = unwrap(JSON.parse(source), root);
   if (!source.includes('null')) return json;

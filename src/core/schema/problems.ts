@@ -1,9 +1,10 @@
 import type { OutputUnit } from '@cfworker/json-schema';
 import { didYouMean } from '../suggest.ts';
+import { plural } from '../text.ts';
 import { type Node, parsePointer, resolveRef, words } from './nodes.ts';
 import { type Shape, shapesOf } from './shapes.ts';
 import type { JsonSchema } from './types.ts';
-import { count, own, type Path, problemAt, show } from './values.ts';
+import { own, type Path, problemAt, show } from './values.ts';
 
 /** An error of the library, with the schema and the value that it speaks of. */
 interface Failure extends OutputUnit {
@@ -101,10 +102,10 @@ function expectation(keyword: string, node: Shape, root: JsonSchema): string | u
     exclusiveMinimum: `more than ${limit}`,
     exclusiveMaximum: `less than ${limit}`,
     multipleOf: `a multiple of ${limit}`,
-    minLength: `at least ${count(limit, 'character')}`,
-    maxLength: `at most ${count(limit, 'character')}`,
-    minItems: `at least ${count(limit, 'item')}`,
-    maxItems: `at most ${count(limit, 'item')}`,
+    minLength: `at least ${plural(Number(limit), 'character')}`,
+    maxLength: `at most ${plural(Number(limit), 'character')}`,
+    minItems: `at least ${plural(Number(limit), 'item')}`,
+    maxItems: `at most ${plural(Number(limit), 'item')}`,
     pattern: `a string matching /${limit}/`,
     format: `a string in the format ${limit}`,
   }[keyword];

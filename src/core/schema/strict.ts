@@ -4,8 +4,6 @@ import { wrap } from './object-root.ts';
 import { impliedType, type Shape, shapesOf } from './shapes.ts';
 import type { JsonSchema } from './types.ts';
 
-export { toObjectRoot } from './object-root.ts';
-
 // The subset and the limits are those of OpenAI's Structured Outputs guide, under "Supported schemas".
 const LIMITS = { depth: 10, properties: 5000, enumValues: 1000, text: 120_000, longEnum: 250, longEnumText: 15_000 };
 const FORMATS = words('date-time time date duration email hostname ipv4 ipv6 uuid');

@@ -1,4 +1,5 @@
 import { isRecord } from '../json.ts';
+import { plural, truncate } from '../text.ts';
 
 /** The deepest nesting of a value or a schema. Validators recurse, so this protects the stack. */
 export const MAX_DEPTH = 128;
@@ -20,15 +21,11 @@ export function problemAt(path: Path, problem: string): string {
 
 /** A value in a few words, on one line, however large it is. */
 export function show(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
-  if (Array.isArray(value)) return `an array of ${count(value.length, 'item')}`;
+  if (typeof value === 'string') return JSON.stringify(truncate(value, 60));
+  if (Array.isArray(value)) return `an array of ${plural(value.length, 'item')}`;
   if (isRecord(value)) return 'an object';
   if (typeof value === 'function' || typeof value === 'bigint') return `a ${typeof value}`;
   return value === undefined ? 'nothing' : String(value);
-}
-
-export function count(amount: unknown, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function valueAt(value: unknown, path: Path): unknown {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Project } from '../../core/project.ts';
+import { homeOf } from '../../process/sandbox/paths.ts';
 import { isFile, readText } from '../../workspace/text-file.ts';
 
 /** A folder that may hold `workflows/` and `agents/`. What a plugin supplies is named `plugin:name`. */
@@ -19,7 +19,7 @@ export function foldersUp({ cwd, root }: Project): string[] {
 
 /** Where Claude Code looks, nearest first. */
 export function claudeHomes(project: Project): Home[] {
-  const user = project.env.CLAUDE_CONFIG_DIR ?? join(project.env.HOME ?? homedir(), '.claude');
+  const user = project.env.CLAUDE_CONFIG_DIR ?? join(homeOf(project.env), '.claude');
   const own = [...foldersUp(project).map((folder) => join(folder, '.claude')), user];
   return [...own.map((dir) => ({ dir, prefix: '' })), ...plugins(user)];
 }

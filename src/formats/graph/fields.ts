@@ -17,6 +17,8 @@ export const duration = z
 
 export const jsonSchema = map.superRefine(refusing(checkSchema));
 
+export const answerSchema = jsonSchema.optional().describe('A JSON Schema that the answer must fit.');
+
 export const mcpServer = z.union([
   z
     .strictObject({

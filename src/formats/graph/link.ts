@@ -1,7 +1,8 @@
-import { describeCycle, inDependencyOrder } from './order.ts';
+import { inDependencyOrder } from '../../core/dependency-order.ts';
 import type { Node } from './plan.ts';
 import type { Report } from './problems.ts';
 import type { References } from './references.ts';
+import { describeCycle } from './step-names.ts';
 
 /** Joins the nodes by what they need and by where they send work back. */
 export function link(nodes: Node[], references: References, report: Report): void {

@@ -1,5 +1,5 @@
+import { inDependencyOrder } from '../../core/dependency-order.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { describeCycle, inDependencyOrder } from './order.ts';
 import type { Report } from './problems.ts';
 
 /** Each suggestion looks at every step. */
@@ -42,4 +42,9 @@ export function orderSteps<Step extends object>(
     report(['steps', circle[0]!, fields.needs], describeCycle(circle.map((index) => String(names[index])))),
   );
   return order.map((index) => steps[index]!);
+}
+
+export function describeCycle(ids: string[]): string {
+  const shown = ids.length > 20 ? [...ids.slice(0, 10), '…', ...ids.slice(-10)] : ids;
+  return `These steps wait for each other in a cycle: ${shown.join(' -> ')}.`;
 }

@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { homeOf } from '../../process/sandbox/paths.ts';
 import type { LoadContext } from '../graph/model.ts';
 import type { WfmWorkflow } from './document.ts';
 
@@ -22,7 +22,7 @@ export function resolveSkill(
   const named = (origin: string, folder: string) => ({ origin, path: join(folder, 'skills', name, 'SKILL.md') });
   const byName = [
     named('project-local', dir),
-    named('user-global', join(project.env.HOME ?? homedir(), '.workflow-manager')),
+    named('user-global', join(homeOf(project.env), '.workflow-manager')),
     named('npm', join(dir, 'node_modules/workflow-manager')),
     named('npm', join(dir, '../node_modules/workflow-manager')),
   ];

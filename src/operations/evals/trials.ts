@@ -43,24 +43,16 @@ export async function runVariants(
   };
 
   async function runCase(each: Case, options: RunOptions): Promise<Summary> {
-    const prefix = `eval-${id.replace(/\W+/g, '-')}-${digest(canonical([version, each.name, each.input, options])).slice(0, 8)}-`;
+    const subject = digest(canonical([version, each.name, each.input, options])).slice(0, 8);
+    const prefix = `eval-${id.replace(/\W+/g, '-')}-${subject}-`;
     const [last] = journal.runs({ prefix, limit: 1 });
     const earlier = last && !trial.again ? summaryOf({ journal, run: last }) : undefined;
-    const runId =
-      earlier && earlier.status !== 'cancelled'
-        ? earlier.runId
-        : prefix + (last ? Number(last.id.slice(prefix.length)) + 1 : 1);
+    const nextNumber = last ? Number(last.id.slice(prefix.length)) + 1 : 1;
+    const runId = earlier && earlier.status !== 'cancelled' ? earlier.runId : prefix + nextNumber;
     // Trying a failure again would flatter the score.
-    const summary =
-      earlier && isScored(earlier) && !hasOtherChecks(earlier, each)
-        ? earlier
-        : await drive(runId, each, { ...options, ...left });
-    if (!isScored(summary)) {
-      const why = summary.error?.message ?? summary.waits[0]?.label ?? 'It was stopped.';
-      throw new CairnError('EVAL_UNFINISHED', `The case "${each.name}" is ${summary.status} as run ${runId}: ${why}`, {
-        hint: `${summary.error?.hint ?? 'Raise `--max-agents` or `--max-cost`, or list its gates under `confirm` in the suite.'} The same command then goes on from there.`,
-      });
-    }
+    const stands = earlier && isScored(earlier) && !hasOtherChecks(earlier, each);
+    const summary = stands ? earlier : await drive(runId, each, { ...options, ...left });
+    if (!isScored(summary)) throw unfinished(each, summary);
     const calls = [...journal.history(journal.run(runId)!).steps.values()].filter(
       ({ info }) => info.kind === 'agent' && !info.simulated,
     );
@@ -84,6 +76,14 @@ export async function runVariants(
     variants.push(toVariant(agent, model, suite.cases, summaries));
   }
   return variants;
+}
+
+function unfinished({ name }: Case, { runId, status, error, waits }: Summary): CairnError {
+  const why = error?.message ?? waits[0]?.label ?? 'It was stopped.';
+  const fix = error?.hint ?? 'Raise `--max-agents` or `--max-cost`, or list its gates under `confirm` in the suite.';
+  return new CairnError('EVAL_UNFINISHED', `The case "${name}" is ${status} as run ${runId}: ${why}`, {
+    hint: `${fix} The same command then goes on from there.`,
+  });
 }
 
 function isInRepository(dir: string): boolean {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { badUsage, CairnError } from '../../core/errors.ts';
+import type { Decision } from '../../core/events.ts';
 import type { History, StepRecord } from '../../core/history.ts';
 import { digest, withUnixNewlines } from '../../core/key.ts';
 import { toJsonText } from '../../core/result.ts';
@@ -38,6 +39,12 @@ interface Request {
   wait?: boolean;
 }
 
+/** The step that a result is for. */
+interface Target extends Found {
+  history: History;
+  key: string;
+}
+
 /** Only the run can judge a result, since schemas and checks are its code. So it is recorded, and the verdict awaited. */
 export async function handIn(request: Request, context: Context): Promise<Receipt> {
   const { store } = context;
@@ -51,40 +58,15 @@ export async function handIn(request: Request, context: Context): Promise<Receip
   const decision = sign({ choice: request.error === undefined ? 'done' : 'fail' }, request, store);
   decision.value = digest(`${decision.choice} ${answer.trim()}`);
 
-  /** Gives the hash of the offer that this answers, or nothing while another answer is being judged. */
-  const record = () => {
-    journal.catchUp(run, history);
-    const step = history.step(key);
-    if (request.token !== undefined && step.claim?.id !== digest(request.token)) staleClaim(found);
-    const { wait } = step;
-    if (wait?.kind === 'host' && wait.decision?.value === decision.value) return wait.hash;
-    if (isUnchecked(step)) return undefined;
-    refuseClosed(found, history, step);
-    journal.append(run, { type: 'wait.settled', key, hash: wait!.hash, decision }, json);
-    // Whoever gives up lets go, so that a retry can be dispatched.
-    if (decision.choice === 'fail' && step.claim)
-      journal.append(run, { type: 'step.claimed', key, claim: { ...step.claim, until: 0 } });
-    journal.keepSummary(run, undefined);
-    return wait!.hash;
-  };
-  const judged = async (hash: string) => {
-    for (let continuations = 0; ; await pause(POLL_MS)) {
-      context.signal?.throwIfAborted();
-      const isOwned = journal.run(run.id)?.owner;
-      journal.catchUp(run, history);
-      const { result, wait } = history.step(key);
-      if (result || wait?.hash !== hash) return true;
-      if (isOwned) continue;
-      if (++continuations > MAX_CONTINUATIONS) return false;
-      await continueOnce(found, context);
-    }
-  };
-
+  const target = { ...found, history, key };
   let hash: string | undefined;
-  while (!(hash = await journal.database.transaction(record)))
-    if (!(await judged(history.step(key).wait!.hash))) throw conflict(found, history.step(key));
+  while (!(hash = await journal.database.transaction(() => record(target, request.token, decision, json)))) {
+    const isOtherJudged = await untilJudged(target, history.step(key).wait!.hash, context);
+    if (!isOtherJudged) throw conflict(found, history.step(key));
+  }
   const failuresBefore = history.step(key).failures?.length ?? 0;
-  const isJudged = await judged(hash);
+  const isJudged = await untilJudged(target, hash, context);
+
   const { result, failures = [], wait } = history.step(key);
   const isOwn = wait?.hash === hash;
   const refusal = isOwn ? result?.error : (failures[failuresBefore] ?? failures.at(-1));
@@ -97,6 +79,39 @@ export async function handIn(request: Request, context: Context): Promise<Receip
   const summary = summaryOf(await untilReleased(found, request.wait ? Infinity : SETTLING_MS, context.signal));
   const verdict = refusal ? 'failed' : isJudged && result && isOwn ? 'accepted' : 'pending';
   return { stepKey: key, verdict, ...summary };
+}
+
+/** Inside a transaction. Gives the hash of the offer that this answers, or nothing while another answer is being judged. */
+function record(target: Target, token: string | undefined, decision: Decision, json: string | undefined) {
+  const { journal, run, history, key } = target;
+  journal.catchUp(run, history);
+  const step = history.step(key);
+  if (token !== undefined && step.claim?.id !== digest(token)) staleClaim(target);
+  const { wait } = step;
+  if (wait?.kind === 'host' && wait.decision?.value === decision.value) return wait.hash;
+  if (isUnchecked(step)) return undefined;
+  refuseClosed(target, history, step);
+  journal.append(run, { type: 'wait.settled', key, hash: wait!.hash, decision }, json);
+  // Whoever gives up lets go, so that a retry can be dispatched.
+  if (decision.choice === 'fail' && step.claim)
+    journal.append(run, { type: 'step.claimed', key, claim: { ...step.claim, until: 0 } });
+  journal.keepSummary(run, undefined);
+  return wait!.hash;
+}
+
+/** Whether the run has judged the answer to this offer. It is given up once the run has gone on a few times without. */
+async function untilJudged(target: Target, hash: string, context: Context): Promise<boolean> {
+  const { journal, run, history, key } = target;
+  for (let continuations = 0; ; await pause(POLL_MS)) {
+    context.signal?.throwIfAborted();
+    const isOwned = journal.run(run.id)?.owner;
+    journal.catchUp(run, history);
+    const { result, wait } = history.step(key);
+    if (result || wait?.hash !== hash) return true;
+    if (isOwned) continue;
+    if (++continuations > MAX_CONTINUATIONS) return false;
+    await continueOnce(target, context);
+  }
 }
 
 /** Results that reach one server together would each start a process, of which only one could have the run. */

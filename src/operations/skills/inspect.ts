@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Project } from '../../core/project.ts';
 import { findWorkflow } from '../../formats/catalog.ts';
-import { parseJson } from '../../formats/json.ts';
+import { readJson } from '../../formats/json.ts';
 import { lockedEntries } from '../../formats/package/lock.ts';
 import { verifyInstalled } from '../../formats/package/verify.ts';
 import { filesOfSkill, findSkill, hashFolder } from '../../steps/agent/skills.ts';
@@ -44,5 +44,5 @@ export function inspectSkill({ name, workflow }: { name: string; workflow?: stri
 
 function declaredUpstream(skill: string, packageDir: string): NonNullable<Contract['upstream']> | null {
   const file = join(packageDir, 'package.json');
-  return (isFile(file) && Object(parseJson(readText(file), file)).cairn?.skills?.[basename(skill)]?.upstream) || null;
+  return (isFile(file) && Object(readJson(file)).cairn?.skills?.[basename(skill)]?.upstream) || null;
 }

@@ -6,9 +6,7 @@ import { toJsonSchema } from '../../core/schema/json-schema.ts';
 import { sample } from '../../core/schema/sample.ts';
 import { shapesOf } from '../../core/schema/shapes.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { findWorkflow } from '../../formats/catalog.ts';
-import { loadWorkflow } from '../../formats/load.ts';
-import { SourceFiles } from '../../formats/source-files.ts';
+import { openWorkflow } from '../../formats/load.ts';
 import { TriggerFiles } from '../../triggers/files.ts';
 import { type Job, withSecretsMasked } from '../../triggers/job.ts';
 import type { Context } from '../context.ts';
@@ -88,7 +86,7 @@ function checkRequest({ workflow, prompt, input }: JobRequest, name: string, map
 
 /** The inputs that events will give, if any, and values that stand in for them while the rest is checked. */
 async function eventInputs(reference: string, mapped: Record<string, string>, project: Project) {
-  const loaded = await loadWorkflow(findWorkflow(reference, project), new SourceFiles(project.root), project);
+  const loaded = await openWorkflow(reference, project);
   const { input: schema, name } = loaded.workflow.meta;
   const root = schema && toJsonSchema(schema);
   const known = root ? shapesOf(root, root).flatMap(({ properties = {} }) => Object.keys(properties)) : [];

@@ -1,3 +1,4 @@
+import { inDependencyOrder } from '../../core/dependency-order.ts';
 import type { RunStatus } from '../../core/events.ts';
 
 export const VIEWS = ['compact', 'full', 'critical-path', 'failures', 'evidence'] as const;
@@ -54,22 +55,12 @@ export function followersIn(vertices: Vertex[]): Map<Vertex, Vertex[]> {
 
 /** Puts each after all that it follows, and cuts the edges that lead out of the list or round in a circle. */
 export function inOrder(vertices: Vertex[]): Vertex[] {
-  const unplaced = new Set(vertices);
+  const listed = new Set(vertices);
+  const ordered = inDependencyOrder(vertices, ({ before }) => before.filter((earlier) => listed.has(earlier)));
   const placed = new Set<Vertex>();
-  for (const start of vertices) {
-    // A chain may be longer than the call stack is deep.
-    const path = unplaced.delete(start) ? [{ vertex: start, next: 0 }] : [];
-    for (let top = path.at(-1); top; top = path.at(-1)) {
-      const { vertex } = top;
-      const earlier = vertex.before[top.next++];
-      if (earlier) {
-        if (unplaced.delete(earlier)) path.push({ vertex: earlier, next: 0 });
-        continue;
-      }
-      vertex.before = vertex.before.filter((each) => placed.has(each));
-      placed.add(vertex);
-      path.pop();
-    }
+  for (const vertex of ordered) {
+    vertex.before = vertex.before.filter((earlier) => placed.has(earlier));
+    placed.add(vertex);
   }
-  return [...placed];
+  return ordered;
 }

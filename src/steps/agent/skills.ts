@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { canonical, digest, withUnixNewlines } from '../../core/key.ts';
@@ -7,6 +6,7 @@ import type { Project } from '../../core/project.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import type { Branch } from '../../engine/branch.ts';
 import { perPass } from '../../engine/pass.ts';
+import { homeOf } from '../../process/sandbox/paths.ts';
 import { foldersBeside } from '../../workspace/shipped.ts';
 
 export interface Skill {
@@ -40,9 +40,7 @@ export function loadSkill({ pass, workflowFiles }: Branch, reference: string): S
 /** Looks beside the workflows' `files`, in the project, and at home. */
 export function findSkill(project: Project, files: (string | undefined)[], reference: string): string {
   const bases = foldersBeside(project.root, files);
-  const folders = [...bases, project.env.HOME ?? homedir()].flatMap((base) =>
-    SKILL_FOLDERS.map((folder) => join(base, folder)),
-  );
+  const folders = [...bases, homeOf(project.env)].flatMap((base) => SKILL_FOLDERS.map((folder) => join(base, folder)));
   const path = reference.replace(/[\\/]SKILL\.md$/, '');
   // Nearest first, so that nothing of the project stands in for a package's own skill.
   const nearby = bases.flatMap((base) => [base, ...SKILL_FOLDERS.map((folder) => join(base, folder))]);

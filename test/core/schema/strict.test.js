@@ -5,8 +5,9 @@ import { z } from 'zod';
 import { readAnswer } from '../../../src/core/schema/answer.ts';
 import { toJsonSchema } from '../../../src/core/schema/json-schema.ts';
 import { nodesOf } from '../../../src/core/schema/nodes.ts';
+import { wrap } from '../../../src/core/schema/object-root.ts';
 import { sample } from '../../../src/core/schema/sample.ts';
-import { toObjectRoot, toStrict } from '../../../src/core/schema/strict.ts';
+import { toStrict } from '../../../src/core/schema/strict.ts';
 import { validate } from '../../../src/core/schema/validate.ts';
 import { schemas } from './arbitraries.js';
 
@@ -52,14 +53,9 @@ test('only the nulls that stand for absent keys are dropped', async () => {
 
 test('a wrapper is never mistaken for the answer, nor an answer for a wrapper', async () => {
   const schema = { anyOf: [object({ value: { type: 'number' } }), { type: 'number' }] };
-  const [key] = toObjectRoot(schema).required;
+  const [key] = wrap(schema, schema).required;
   expect(await readAnswer(JSON.stringify({ [key]: 1 }), schema)).toEqual({ json: 1 });
   expect(await readAnswer('{"value": 1}', schema)).toEqual({ json: { value: 1 } });
-});
-
-test('an object root is passed on as it is, less its draft', () => {
-  const schema = object({ a: text });
-  expect(toObjectRoot({ ...schema, $schema: 'https://json-schema.org/draft/2020-12/schema' })).toEqual(schema);
 });
 
 const ALLOWED =
@@ -111,10 +107,9 @@ test("any value of the strict schema reads back as valid under the author's", as
 test('a value under the object root reads back unchanged', async () => {
   await fc.assert(
     fc.asyncProperty(schemas(), async (schema) => {
-      const rooted = toObjectRoot(schema);
+      const [key] = wrap(schema, schema).required;
       const json = sample(schema, 'seed');
-      const value = schema.type === 'object' ? json : { [rooted.required[0]]: json };
-      expect(new Validator(rooted).validate(value).valid).toBe(true);
+      const value = schema.type === 'object' ? json : { [key]: json };
       expect(await readAnswer(JSON.stringify(value), schema)).toEqual({ json });
     }),
     { seed: 4, numRuns: 300 },

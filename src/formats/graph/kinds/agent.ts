@@ -9,7 +9,7 @@ import { findSkill } from '../../../steps/agent/skills.ts';
 import { checkIsGuidance } from '../../../steps/skill/needs.ts';
 import { ENVELOPE_GUIDE, envelopeSchema, isEnvelope, openEnvelope, trailingJson } from '../envelope.ts';
 import { asText } from '../expressions.ts';
-import { ARTIFACTS, jsonSchema, mcpServer, PROCESS, text } from '../fields.ts';
+import { answerSchema, ARTIFACTS, mcpServer, PROCESS, text } from '../fields.ts';
 import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
 import { reporting } from '../problems.ts';
 import { hasExpression } from '../templates.ts';
@@ -37,7 +37,7 @@ export const AGENT_SETTINGS = {
 
 const fields = {
   agent: z.union([text, z.strictObject({ file: text })]).describe('The prompt, or { file: PATH } to read it from.'),
-  schema: jsonSchema.optional().describe('A JSON Schema that the answer must fit.'),
+  schema: answerSchema,
   envelope: z
     .union([z.boolean(), z.literal('optional')])
     .optional()

@@ -8,11 +8,12 @@ import { AGGREGATES } from '../../../patterns/scores.ts';
 import { SHELL } from '../../../process/shell.ts';
 import { execArguments } from '../../../steps/exec.ts';
 import { asText } from '../expressions.ts';
-import { count, jsonSchema, text } from '../fields.ts';
-import { environmentOf, kind, type Preparation, type StepContext } from '../kind.ts';
+import { answerSchema, count, text } from '../fields.ts';
+import { kind } from '../kind.ts';
 import { hasExpression } from '../templates.ts';
-import { AGENT_SETTINGS, checkSettings, refuseCommandLine, withDefaults } from './agent.ts';
-import { checkSpeaker, ROLE, roleNamed, SPEAKER, TRUST } from './roles.ts';
+import { AGENT_SETTINGS } from './agent.ts';
+import { optionsOf, prepareTeam } from './members.ts';
+import { ROLE, SPEAKER, TRUST } from './roles.ts';
 
 const { cwd: _cwd, mcp: _mcp, ...SETTINGS } = AGENT_SETTINGS;
 const TEAM = { ...SETTINGS, requiresEvidence: TRUST.requiresEvidence };
@@ -24,7 +25,6 @@ const one = (who: string) => member.optional().describe(`${who}: an agent, or { 
 const many = (who: string) =>
   members.optional().describe(`How many ${who}, or a list of agents or of { name, lens, using, model, role }.`);
 const rounds = (usual: number) => count.optional().describe(`How many rounds at most (default ${usual}).`);
-const schema = jsonSchema.optional().describe('A JSON Schema that the answer must fit.');
 const quorum = count.optional().describe('Below this many, the result is undecided (default: a majority).');
 const context = z.unknown().optional().describe('What all should know besides.');
 
@@ -42,8 +42,7 @@ const PANEL = {
   quorum,
 };
 
-const MEMBER_FIELDS = ['voters', 'judges', 'candidates', 'sides', 'mapper', 'reducer', 'chair', 'author', 'critic'];
-const common = { verbatim: ['schema', 'sandbox', 'role'], prepare };
+const common = { verbatim: ['schema', 'sandbox', 'role'], prepare: prepareTeam };
 
 /** Each calls the function of its name in `cairnflow/patterns`, and has that function's result as its output. */
 export const PATTERN_KINDS = {
@@ -96,7 +95,7 @@ export const PATTERN_KINDS = {
       mapper: one('Who maps'),
       reducer: one('Who reduces'),
       maxLength: count.optional().describe('How many characters of results one reduction takes (default 100,000).'),
-      schema,
+      schema: answerSchema,
       quorum,
       ...TEAM,
     },
@@ -111,7 +110,7 @@ export const PATTERN_KINDS = {
       sides: many('sides'),
       chair: one('Who answers'),
       rounds: rounds(2),
-      schema,
+      schema: answerSchema,
       context,
       quorum,
       ...TEAM,
@@ -144,7 +143,7 @@ export const PATTERN_KINDS = {
         .union([members, z.literal('person')])
         .optional()
         .describe('How many judges, a list of them, or `person`.'),
-      schema,
+      schema: answerSchema,
       ...PANEL,
       ...TEAM,
     },
@@ -152,7 +151,7 @@ export const PATTERN_KINDS = {
     gives: ['change'],
     prepare(step, preparation) {
       if (hasExpression(step.test)) preparation.report(['test'], 'An expression inside shell text would run as code.');
-      return prepare(step, preparation);
+      return prepareTeam(step, preparation);
     },
     async run({ bestOf: task, test, ...rest }, told) {
       const check = (value: unknown) =>
@@ -172,7 +171,7 @@ export const PATTERN_KINDS = {
       critic: one('Who reviews'),
       criteria: text.optional().describe('What the critic holds it to.'),
       rounds: rounds(3),
-      schema,
+      schema: answerSchema,
       ...TEAM,
     },
     ...common,
@@ -193,37 +192,3 @@ export const PATTERN_KINDS = {
     }),
   }),
 };
-
-function prepare<Step extends object>(own: Step, preparation: Preparation): Step {
-  const step = withDefaults(own as Record<string, unknown>, preparation);
-  // The graph's defaults may have these, and they are for single calls.
-  delete step.cwd;
-  delete step.mcp;
-  checkSettings(step, preparation);
-  for (const field of MEMBER_FIELDS) {
-    if (step[field] === undefined || step[field] === 'person') continue;
-    step[field] = eachMember(step[field], (given, at) => {
-      checkSpeaker(given, [field, ...at], preparation);
-      return { ...given, role: roleNamed(given.role, [field, ...at, 'role'], preparation) };
-    });
-  }
-  return step as Step;
-}
-
-function optionsOf({ env, ...step }: Record<string, unknown>, { label, computes }: StepContext): never {
-  if (computes('using')) refuseCommandLine(step.using);
-  for (const field of MEMBER_FIELDS) {
-    if (step[field] === undefined || step[field] === 'person') continue;
-    step[field] = eachMember(step[field], ({ role, ...given }) =>
-      role ? { ...given, role: patterns.role(role as never) } : given,
-    );
-  }
-  const given = Object.entries({ ...step, label, env: environmentOf(env as never) });
-  return Object.fromEntries(given.filter(([, value]) => value !== undefined)) as never;
-}
-
-function eachMember(given: unknown, change: (member: Record<string, unknown>, at: number[]) => unknown): unknown {
-  const toMap = (each: unknown) => (isRecord(each) ? each : { using: each });
-  if (Array.isArray(given)) return given.map((each, index) => change(toMap(each), [index]));
-  return typeof given === 'number' ? given : change(toMap(given), []);
-}

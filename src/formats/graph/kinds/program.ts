@@ -7,11 +7,10 @@ import { paragraphs } from '../../../core/text.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
 import type { Task } from '../../../engine/task.ts';
-import { findProgram } from '../../../process/which.ts';
 import { STEP_VARIABLE } from '../../../executors/access.ts';
+import { findProgram } from '../../../process/which.ts';
 import { siteOf, withDefaultTimeout } from '../../../steps/process-options.ts';
-import { readText } from '../../../workspace/text-file.ts';
-import { parseJson } from '../../json.ts';
+import { readJson } from '../../json.ts';
 import { type Accepted, ENVELOPE_GUIDE, openEnvelope } from '../envelope.ts';
 import { asText } from '../expressions.ts';
 import { ATTEMPTS, map, text } from '../fields.ts';
@@ -123,7 +122,7 @@ async function exchange(task: Task, step: Step, feedback: string | undefined): P
     throw new CairnError('COMMAND_FAILED', [`${command} ${how}.`, ...said].join('\n'), { details: { exitCode } });
   }
   if (!existsSync(outputPath)) return { mutated_payload: { response: stdout.trim(), command, exitStatus: 0 } };
-  const envelope = parseJson(readText(outputPath), outputPath);
+  const envelope = readJson(outputPath);
   return isRecord(envelope) && !isRecord(envelope.mutated_payload) ? { ...envelope, mutated_payload: {} } : envelope;
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ask as askPerson, gate, sleep as pause, waitFor } from '../../../steps/waits.ts';
 import { asText } from '../expressions.ts';
-import { DEADLINE, duration, jsonSchema, text } from '../fields.ts';
+import { answerSchema, DEADLINE, duration, jsonSchema, text } from '../fields.ts';
 import { kind } from '../kind.ts';
 
 export const approve = kind({
@@ -31,7 +31,7 @@ export const ask = kind({
       .union([text, z.array(z.string())])
       .optional()
       .describe('The answers that it takes.'),
-    schema: jsonSchema.optional().describe('A JSON Schema that the answer must fit.'),
+    schema: answerSchema,
     default: z.unknown().optional().describe('The answer if the person gives none, or if `timeout` passes.'),
     ...DEADLINE,
   },

@@ -2,7 +2,7 @@
  * Takes the nodes in turn, and places what each needs before it. `onCycle` gets each circle that is found, from the
  * node whose need closes it and back to that node.
  */
-export function inDependencyOrder<T>(nodes: T[], needsOf: (node: T) => T[], onCycle: (circle: T[]) => void): T[] {
+export function inDependencyOrder<T>(nodes: T[], needsOf: (node: T) => T[], onCycle?: (circle: T[]) => void): T[] {
   const placed = new Set<T>();
   // No recursion: a chain may be as long as the graph.
   const trail: { node: T; needs: Iterator<T> }[] = [];
@@ -12,7 +12,7 @@ export function inDependencyOrder<T>(nodes: T[], needsOf: (node: T) => T[], onCy
     if (placed.has(node)) return;
     if (!depths.has(node)) return void depths.set(node, trail.push({ node, needs: needsOf(node).values() }) - 1);
     // One knot can hold as many circles as it has edges.
-    if (!hasCycle) onCycle([trail.at(-1)!, ...trail.slice(depths.get(node))].map((entry) => entry.node));
+    if (!hasCycle) onCycle?.([trail.at(-1)!, ...trail.slice(depths.get(node))].map((entry) => entry.node));
     hasCycle = true;
   };
   for (const root of nodes) {
@@ -24,9 +24,4 @@ export function inDependencyOrder<T>(nodes: T[], needsOf: (node: T) => T[], onCy
     }
   }
   return [...placed];
-}
-
-export function describeCycle(ids: string[]): string {
-  const shown = ids.length > 20 ? [...ids.slice(0, 10), '…', ...ids.slice(-10)] : ids;
-  return `These steps wait for each other in a cycle: ${shown.join(' -> ')}.`;
 }
