@@ -87,6 +87,8 @@ export interface TurnContext {
   /** A private folder that lasts as long as the run, for what a later turn of a session needs. */
   stateDir: string;
   confinement?: Confinement;
+  /** Keeps the run's warm processes. Without it, the turn has a process of its own. */
+  pool?: object;
   /** Takes the secrets out of a text. Call it before shortening one: part of a secret is not recognised. */
   mask(text: string): string;
   report(event: AgentEvent): void;
@@ -98,8 +100,11 @@ export interface Confinement {
   /** What the step may write, and what it may not inside that. */
   writable: string[];
   protect: string[];
-  /** Gives the program that runs this one inside bubblewrap. Absent where there is none. */
-  wrap?(program: Program): Program;
+  /**
+   * Gives the program that runs this one inside bubblewrap. Absent where there is none. It may write to
+   * `ownFolders`, by default the turn's.
+   */
+  wrap?(program: Program, ownFolders?: string[]): Program;
 }
 
 interface Program {

@@ -7,7 +7,7 @@ import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import type { Failure } from './failures.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { parseObject } from './lines.ts';
-import { prepareOnce } from './program.ts';
+import { type Command, prepareOnce } from './program.ts';
 import type { Progress } from './progress.ts';
 import {
   checkSettings,
@@ -20,7 +20,7 @@ import {
 } from './settings.ts';
 import { accessOf, toolNames } from './tools.ts';
 
-type Event =
+export type Event =
   | { type: 'assistant.message'; data: { content: string; parentToolCallId?: string } }
   | { type: 'tool.execution_start'; data: { toolCallId: string; toolName: string; arguments: unknown } }
   | { type: 'tool.execution_complete'; data: { toolCallId: string; error?: { code?: string; message: string } } }
@@ -70,6 +70,7 @@ export const copilot: Agent = jsonCliAgent<Event>({
   },
   launch,
   reader,
+  warm: async () => (await import('./warm/copilot.ts')).warmCopilot,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
@@ -80,25 +81,37 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     ...server,
   }));
   const mcpFile = turn.mcp && (await scratchFile(context, 'mcp.json', { mcpServers }));
-  if (context.confinement?.wrap) await unpack(context);
   const copied = await withSkillCopies(turn, context);
   // Its own stream names the session only at the end.
   const session = turn.session?.id ?? randomUUID();
+  const program = await copilotProgram(turn, context);
+  return {
+    ...program,
+    args: [
+      ...['--output-format', 'json', '--usage-output-file', usageFile(context)],
+      ...program.args,
+      ...(copied.skills ?? []).flatMap(({ dir }) => ['--add-dir', dir]),
+      ...flag('--additional-mcp-config', mcpFile && `@${mcpFile}`),
+      `${turn.session ? '--resume' : '--session-id'}=${session}`,
+    ],
+    stdin: await promptWithSystem(copied),
+    session,
+  };
+}
+
+/** The program with the step's model and limits, in any of its modes. */
+export async function copilotProgram(turn: Turn, context: TurnContext): Promise<Command> {
+  if (context.confinement?.wrap) await unpack(context);
   return {
     command: programIn(context.env),
     args: [
-      ...['--output-format', 'json', '--no-ask-user', '--usage-output-file', usageFile(context)],
+      '--no-ask-user',
       ...limits(turn, context),
       ...(turn.instructions === false ? ['--no-custom-instructions'] : []),
-      ...(copied.skills ?? []).flatMap(({ dir }) => ['--add-dir', dir]),
-      ...flag('--additional-mcp-config', mcpFile && `@${mcpFile}`),
       ...flag('--model', turn.model),
       ...flag('--reasoning-effort', turn.effort),
-      `${turn.session ? '--resume' : '--session-id'}=${session}`,
     ],
     env: { COPILOT_ALLOW_ALL: undefined },
-    stdin: await promptWithSystem(copied),
-    session,
   };
 }
 
@@ -126,7 +139,12 @@ function limits(turn: Turn, context: TurnContext): string[] {
   ];
 }
 
-function reader(progress: Progress, turn: Turn, context: TurnContext, { session }: Launch): Reader<Event> {
+export function reader(
+  progress: Progress,
+  turn: Turn,
+  context: TurnContext,
+  { session }: Pick<Launch, 'session'>,
+): Reader<Event> {
   const calls = new Map<string, { toolName: string; arguments: unknown }>();
   let text: string | undefined;
   let failure: Failure | undefined;
@@ -145,7 +163,8 @@ function reader(progress: Progress, turn: Turn, context: TurnContext, { session 
           const { toolCallId, error } = event.data;
           const call = calls.get(toolCallId);
           calls.delete(toolCallId);
-          const isDenied = error?.code === 'denied' || /^Tool .* does not exist/.test(error?.message ?? '');
+          const isDenied =
+            /^(denied|rejected)$/.test(error?.code ?? '') || /^Tool .* does not exist/.test(error?.message ?? '');
           return call && isDenied ? progress.denied(call.toolName, call.arguments) : undefined;
         }
         case 'model.call_failure': {

@@ -4,11 +4,12 @@ import { homeOf } from '../process/sandbox/paths.ts';
 import type { TurnContext } from './agent.ts';
 import { readSettings } from './settings.ts';
 
-interface GeminiSettings {
+export interface GeminiSettings {
   context?: object;
   hooks?: { BeforeTool?: object[] };
   hooksConfig?: object;
   mcpServers?: object;
+  tools?: { shell?: object; disableLLMCorrection?: boolean };
   skills?: { disabled?: string[] };
   security?: { auth?: { selectedType?: string } };
 }
@@ -39,6 +40,6 @@ export async function makeGeminiHome(settings: GeminiSettings, { env, scratchDir
   return home;
 }
 
-function userHome(env: TurnContext['env']): string {
+export function userHome(env: TurnContext['env']): string {
   return env.GEMINI_CLI_HOME ?? homeOf(env);
 }

@@ -4,6 +4,7 @@ import { makeGeminiHome, readGeminiSettings } from './gemini-home.ts';
 import { GUARD_DENIED, guardHooks, guardsCommands } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { appendBounded } from './lines.ts';
+import type { Command } from './program.ts';
 import type { Progress } from './progress.ts';
 import { billedKey, VERTEX_CREDENTIALS } from './providers.ts';
 import { checkSettings, flag, mapValues, OWN_SKILL, promptWithSystem, scratchFile, unsupported } from './settings.ts';
@@ -22,7 +23,7 @@ type Event =
       stats?: { input_tokens: number; output_tokens: number; total_tokens: number };
     };
 
-const TOOLS = {
+export const TOOLS = {
   read: ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search', 'activate_skill'],
   edit: ['write_file', 'replace'],
   web: ['web_fetch', 'google_web_search'],
@@ -32,7 +33,7 @@ const WHOLE_SHELL = 'allowRedirection = true\nallowCommandSubstitution = true';
 /** It cuts off the rest, and goes on. */
 const MAX_STDIN_BYTES = 8 * 2 ** 20;
 /** With a full context it sends nothing and claims success, or exits before it has printed even that. */
-const OVERFLOW: Failure = { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it stopped without an answer' };
+export const OVERFLOW: Failure = { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it stopped without an answer' };
 
 export const gemini: Agent = jsonCliAgent<Event>({
   name: 'gemini',
@@ -53,10 +54,10 @@ export const gemini: Agent = jsonCliAgent<Event>({
   controls: { checksCommands: true },
   launch,
   reader,
+  warm: async () => (await import('./warm/gemini.ts')).warmGemini,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
-  const { mcp = {} } = turn;
   const access = accessOf(gemini, turn, context);
   const prompt = await promptWithSystem(turn);
   // `@path` attaches a file of the workspace. The escape stays in the text, so it is used only where reading is barred.
@@ -64,43 +65,56 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   if (Buffer.byteLength(stdin) > MAX_STDIN_BYTES) {
     throw classify(gemini, { code: 'AGENT_CONTEXT_OVERFLOW', message: 'it reads at most 8 MB' });
   }
-  const own = readGeminiSettings(context.env);
   const guards = access ? await guardHooks(access, TOOLS, context) : [];
+  const { args, env } = await geminiProgram(turn, context, { guards });
+  return { args: ['--output-format', 'stream-json', ...args, ...flag('--resume', turn.session?.id)], env, stdin };
+}
+
+/** The program with the step's settings and limits. Its tools are checked by `guards`, and it `asks` before some. */
+export async function geminiProgram(
+  turn: Turn,
+  context: TurnContext,
+  { guards = [], asks = [] }: { guards?: object[]; asks?: string[] },
+): Promise<Command> {
+  const { mcp = {} } = turn;
+  const access = accessOf(gemini, turn, context);
+  const own = readGeminiSettings(context.env);
   const settings = {
     ...own,
     mcpServers: { ...(!access && own.mcpServers), ...mapValues(mcp, mcpServer) },
     context: { ...own.context, ...(access && { includeDirectories: [] }) },
     hooks: { ...own.hooks, BeforeTool: [...(own.hooks?.BeforeTool ?? []), ...guards] },
     ...(access && guardsCommands(access) && { hooksConfig: { ...own.hooksConfig, enabled: true } }),
+    tools: { ...own.tools, shell: { ...own.tools?.shell, enableInteractiveShell: false } },
     skills: { ...own.skills, disabled: [...(own.skills?.disabled ?? []), OWN_SKILL] },
   };
   return {
+    command: 'gemini',
     args: [
-      ...['--output-format', 'stream-json', '--skip-trust'],
+      '--skip-trust',
       ...(!access
         ? ['--approval-mode', 'yolo']
         : [
             '--approval-mode',
             'default',
             '--admin-policy',
-            await scratchFile(context, 'policy.toml', policy(access, turn)),
+            await scratchFile(context, 'policy.toml', policy(access, turn, asks)),
           ]),
       ...(turn.skills ?? []).flatMap(({ dir }) => ['--include-directories', dir]),
       ...flag('--model', turn.model),
-      ...flag('--resume', turn.session?.id),
     ],
     env: { GEMINI_CLI_HOME: await makeGeminiHome(settings, context), GEMINI_CLI_NO_RELAUNCH: 'true' },
-    stdin,
   };
 }
 
-function policy(access: Access, { mcp = {} }: Turn): string {
+function policy(access: Access, { mcp = {} }: Turn, asks: string[]): string {
   const rule = (subject: string, decision: string, priority: number) =>
     `[[rule]]\n${subject}\ndecision = "${decision}"\npriority = ${priority}\n`;
   const tools = toolNames(access, TOOLS);
   return [
     rule('toolName = "*"', 'deny', 900),
     ...(tools.length === 0 ? [] : [rule(`toolName = ${JSON.stringify(tools)}\n${WHOLE_SHELL}`, 'allow', 910)]),
+    ...asks.map((name) => rule(`toolName = "${name}"`, 'ask_user', 920)),
     ...Object.keys(mcp).map((name) => rule(`toolName = "*"\nmcpName = "${name}"`, 'allow', 910)),
   ].join('\n');
 }

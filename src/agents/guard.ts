@@ -67,15 +67,25 @@ export function guardsCommands({ shell, policy }: Access): boolean {
   return shell !== false && !allowsEveryCommand(policy);
 }
 
+/** Whether the guard, and nothing else, holds the read tools to the profile's paths. */
+export function guardsReads({ read, isWrapped, policy }: Access): boolean {
+  return read && !isWrapped && !policy.read.includes('/');
+}
+
+/** The check on writes, for an agent that asks Cairn. It comes from memory, as the agent can write its own files. */
+export async function loadWriteGuard(access: Access, cwd: string): Promise<(path: string) => string | undefined> {
+  const source = guardSource(access, cwd, 'export default refuseWrite;');
+  return (await import(`data:text/javascript,${encodeURIComponent(source)}`)).default;
+}
+
 /** The hooks to run before an agent's tools, in the form that Claude Code and Gemini share. */
 export async function guardHooks(
   access: Access,
   names: Record<'read' | 'edit' | 'shell', string[]>,
   context: TurnContext,
 ): Promise<object[]> {
-  const { policy, isWrapped } = access;
   const checked = {
-    read: access.read && !isWrapped && !policy.read.includes('/') ? names.read : [],
+    read: guardsReads(access) ? names.read : [],
     edit: access.edit ? names.edit : [],
     shell: guardsCommands(access) ? names.shell : [],
   };

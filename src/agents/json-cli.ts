@@ -1,10 +1,11 @@
-import { CairnError } from '../core/errors.ts';
 import { runProcess, type Exit } from '../process/run.ts';
 import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import { parseObject, splitLines } from './lines.ts';
-import { explainMissing, keepLastWords, processOptions, settle, type Outcome } from './program.ts';
+import { explainEvent, explainMissing, keepLastWords, processOptions, settle, type Outcome } from './program.ts';
 import { trackProgress, type Progress } from './progress.ts';
 import { asPlainText } from './settings.ts';
+import type { WarmMode } from './warm/mode.ts';
+import type { Pool } from './warm/pool.ts';
 
 /** How long a CLI may take to exit after its last event. Some hang on an MCP server or a background job. */
 const LINGER_MS = 5000;
@@ -14,6 +15,8 @@ interface JsonCli<Event> extends Omit<Agent, 'turn'> {
   program: NonNullable<Agent['program']>;
   launch(turn: Turn, context: TurnContext): Promise<Launch>;
   reader(progress: Progress, turn: Turn, context: TurnContext, launch: Launch): Reader<Event>;
+  /** For a CLI that starts slowly, and can hold many conversations in one process. */
+  warm?(): Promise<WarmMode>;
 }
 
 export interface Launch {
@@ -35,13 +38,16 @@ export interface Reader<Event> {
   exited?(exit: Exit): Outcome | void;
 }
 
-export function jsonCliAgent<Event>({ launch, reader, ...description }: JsonCli<Event>): Agent {
+export function jsonCliAgent<Event>({ launch, reader, warm, ...description }: JsonCli<Event>): Agent {
   const agent: Agent = {
     keepsSessions: true,
     home: description.name,
     ...description,
     async turn(turn, context) {
       agent.check?.(turn);
+      const pool = context.pool as Pool | undefined;
+      const reply = warm && (await pool?.turn(agent, await warm(), turn, context));
+      if (reply) return reply;
       const launched = { command: description.program.command, ...(await launch(turn, context)) };
       const events = reader(trackProgress(agent, context), turn, context, launched);
       return settle(agent, await readOutcome(agent, launched, events, context));
@@ -104,11 +110,7 @@ async function readOutcome<Event>(
 function readEvent<Event>(agent: Agent, reader: Reader<Event>, event: Event): Outcome | void {
   try {
     return reader.event(event);
-  } catch (cause) {
-    if (!(cause instanceof TypeError)) throw cause;
-    throw new CairnError('AGENT_FAILED', `${agent.name} printed an event in a form that Cairn does not know`, {
-      hint: 'Update both, or install the version that docs/agents.md lists.',
-      cause,
-    });
+  } catch (error) {
+    throw explainEvent(agent, error);
   }
 }

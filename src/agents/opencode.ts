@@ -20,7 +20,7 @@ import {
 } from './settings.ts';
 import { type Access, accessOf, toolNames } from './tools.ts';
 
-type Event = { sessionID?: string } & (
+export type Event = { sessionID?: string } & (
   | { type: 'step_start' }
   | { type: 'text'; part: { text: string } }
   | { type: 'tool_use'; part: { tool: string; state: { input?: { tool?: string }; error?: string } } }
@@ -41,7 +41,8 @@ interface UserConfig {
 }
 
 /** The permissions of an agent come after the user's own, and the last rule that matches wins. */
-const AGENT = 'cairn-step';
+export const AGENT = 'cairn-step';
+export const TITLE = 'Cairn step';
 
 const TOOLS = {
   read: ['read', 'grep', 'glob', 'list', 'todowrite', 'invalid'],
@@ -70,9 +71,27 @@ export const opencode: Agent = jsonCliAgent<Event>({
   controls: { checksCommands: true },
   launch,
   reader,
+  warm: async () => (await import('./warm/opencode.ts')).warmOpencode,
 });
 
 async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
+  return {
+    args: [
+      // Without `--dir` tools run in $PWD, and without `--title` the model is asked for one.
+      ...['run', '--format', 'json', '--dir', context.cwd, '--title', TITLE, '--agent', AGENT],
+      // Retries show only in the log.
+      ...['--print-logs', '--log-level', 'ERROR'],
+      ...flag('--model', turn.model),
+      ...flag('--variant', turn.effort),
+      ...flag('--session', turn.session?.id),
+    ],
+    env: await configure(turn, context),
+    stdin: turn.prompt,
+  };
+}
+
+/** Gives the variables that hold the step's settings and limits. */
+export async function configure(turn: Turn, context: TurnContext): Promise<Environment> {
   await createDatabase(context);
   const copied = await withSkillCopies(turn, context);
   const system = await systemText(copied);
@@ -93,22 +112,10 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
     ],
   };
   return {
-    args: [
-      // Without `--dir` tools run in $PWD, and without `--title` the model is asked for one.
-      ...['run', '--format', 'json', '--dir', context.cwd, '--title', 'Cairn step', '--agent', AGENT],
-      // Retries show only in the log.
-      ...['--print-logs', '--log-level', 'ERROR'],
-      ...flag('--model', turn.model),
-      ...flag('--variant', turn.effort),
-      ...flag('--session', turn.session?.id),
-    ],
-    env: {
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
-      // It would turn plugins off.
-      ...(access && guardsCommands(access) && { OPENCODE_PURE: undefined }),
-      ...(turn.instructions === false && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
-    },
-    stdin: turn.prompt,
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    // It would turn plugins off.
+    ...(access && guardsCommands(access) && { OPENCODE_PURE: undefined }),
+    ...(turn.instructions === false && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
   };
 }
 
@@ -137,7 +144,7 @@ function mcpServer(server: McpServer): object {
   return { type: 'local', command: [server.command, ...(server.args ?? [])], environment: server.env };
 }
 
-function reader(progress: Progress): Reader<Event> {
+export function reader(progress: Progress): Reader<Event> {
   let text = '';
   let outcome: Outcome | undefined;
   let loggedError: string | undefined;

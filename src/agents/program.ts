@@ -13,6 +13,13 @@ const preparations = new Map<string, Promise<unknown>>();
 
 export type Outcome = Reply | Failure;
 
+export interface Command {
+  command: string;
+  args: string[];
+  /** Added to the step's environment. */
+  env?: Environment;
+}
+
 /** Gives the reply, or throws the classified failure. */
 export function settle(agent: Agent, outcome: Outcome): Reply {
   if (typeof ('text' in outcome ? outcome.text : outcome.message) !== 'string')
@@ -41,11 +48,7 @@ export function keepLastWords({ mask }: Pick<TurnContext, 'mask'>) {
 }
 
 /** The options that every agent's process shares, with the program inside its sandbox. */
-export function processOptions(
-  agent: Agent,
-  program: { command: string; args: string[]; env?: Environment },
-  context: TurnContext,
-) {
+export function processOptions(agent: Agent, program: Command, context: TurnContext) {
   const { cwd, signal, silenceMs, confinement } = context;
   const plain = { command: program.command, args: program.args, cwd, env: { ...context.env, ...program.env } };
   try {
@@ -72,4 +75,13 @@ export function explainMissing(agent: Agent, command: string, error: unknown): u
   const missing = classify(agent, { code: 'AGENT_MISSING', message: `${command} was not found` });
   if (agent.program?.install) missing.hint = `Install it: ${agent.program.install}`;
   return missing;
+}
+
+/** For what a reader of events throws. */
+export function explainEvent(agent: Agent, cause: unknown): unknown {
+  if (!(cause instanceof TypeError)) return cause;
+  return new CairnError('AGENT_FAILED', `${agent.name} printed an event in a form that Cairn does not know`, {
+    hint: 'Update both, or install the version that docs/agents.md lists.',
+    cause,
+  });
 }

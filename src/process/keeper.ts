@@ -83,6 +83,7 @@ export async function startKept({ command, args, cwd, env }: Program): Promise<F
   });
   return {
     child,
+    tree,
     exit: readExit(line, command),
     gone,
     terminate: () => tree.terminate(),

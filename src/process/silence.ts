@@ -2,7 +2,10 @@ import { CairnError } from '../core/errors.ts';
 import type { SuperviseOptions } from './types.ts';
 
 /** Counts ticks and never reads a clock, so a suspended machine or a blocked event loop costs one tick at most. */
-export function watchSilence({ command, silenceMs }: SuperviseOptions, onStall: (error: CairnError) => void) {
+export function watchSilence(
+  { command, silenceMs }: Pick<SuperviseOptions, 'command' | 'silenceMs'>,
+  onStall: (error: CairnError) => void,
+) {
   if (!silenceMs) return { reset() {}, stop() {} };
   const tickMs = Math.min(silenceMs / 10, 1000);
   let silentMs = 0;

@@ -22,6 +22,7 @@ export async function supervise(options: SuperviseOptions, stdin: Readable): Pro
   const family = await start(options).catch((error) => {
     throw explainStartError(error, options);
   });
+  if (family.tree) options.onStart?.(family.tree, family.child.pid!);
 
   const failures: unknown[] = [];
   let stop: () => void;
@@ -80,7 +81,7 @@ function start(program: Program): Promise<Family> {
 }
 
 /** Waits, asks, then forces. Tells whether everything is gone. */
-async function end(family: Family, lingerMs: number): Promise<boolean> {
+export async function end(family: Pick<Family, 'gone' | 'terminate' | 'kill'>, lingerMs: number): Promise<boolean> {
   if (await settlesWithin(family.gone, lingerMs)) return true;
   // Whatever goes wrong with a signal, the verdict is whether the family is gone.
   family.terminate().catch(() => {});
@@ -89,7 +90,7 @@ async function end(family: Family, lingerMs: number): Promise<boolean> {
   return settlesWithin(family.gone, KILL_LIMIT_MS);
 }
 
-function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
+export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {
     // Timers fire before pending I/O is read, so after a blocked event loop the I/O gets one more turn.
     const timer = setTimeout(() => setImmediate(resolve, false), ms);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 
 export interface ProcessRow {
   pid: number;
@@ -11,10 +12,18 @@ export interface ProcessRow {
   zombie: boolean;
 }
 
+const CLOCK_TICK_MS = 10;
+
 /** Every process of a Unix machine. */
 export function readProcessTable(): ProcessRow[] {
   if (process.platform !== 'linux') return readPs();
   return readdirSync('/proc').flatMap((name) => (/^\d/.test(name) ? readStat(Number(name)) : []));
+}
+
+/** When it started, in epoch milliseconds. Outside Linux that is rounded down to a second. */
+export function startTimeOf({ started }: ProcessRow): number {
+  if (process.platform !== 'linux') return Date.parse(`${started} UTC`);
+  return Date.now() - uptime() * 1000 + Number(started) * CLOCK_TICK_MS;
 }
 
 function readStat(pid: number): ProcessRow[] {

@@ -32,6 +32,7 @@ export async function startTracked({ command, args, cwd, env }: Program): Promis
   });
   return {
     child,
+    tree,
     exit,
     gone,
     terminate: () => tree.terminate().finally(tellWatchdog),

@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import type { ProcessTree } from './tree.ts';
 
 export interface Program {
   command: string;
@@ -15,6 +16,8 @@ export interface SuperviseOptions extends Program {
   /** Each gets decoded text. If one throws, the process is ended and the call rejects with that error. */
   onStdout(text: string): void;
   onStderr(text: string): void;
+  /** Not called on Windows, where descendants cannot be followed. */
+  onStart?(tree: ProcessTree, pid: number): void;
 }
 
 export interface Exit {
@@ -26,6 +29,7 @@ export interface Exit {
 export interface Family {
   /** Carries the program's standard streams. */
   child: ChildProcess;
+  tree?: ProcessTree;
   /** The end of the program itself. */
   exit: Promise<Exit>;
   /** The end of the last descendant. */

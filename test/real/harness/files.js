@@ -1,12 +1,12 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { cleanUp } from './clean-up.js';
 
 /** A folder that lasts for the current test. */
 export function temporaryDir(files = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'real-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
+  cleanUp(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return writeFiles(dir, files);
 }
 

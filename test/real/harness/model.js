@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { networkInterfaces } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { LLMock } from '@copilotkit/aimock';
-import { onTestFinished } from 'vitest';
+import { cleanUp } from './clean-up.js';
 
 /** What each scripted answer says that it used. */
 export const TOKENS = { inputTokens: 1000, outputTokens: 50 };
@@ -38,7 +38,7 @@ export async function startModel(script) {
     relay(server.url, bodies, request, response).catch(() => response.destroy()),
   );
   await once(front.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
+  cleanUp(() => {
     front.close().closeAllConnections();
     void server.stop();
   });

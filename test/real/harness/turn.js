@@ -6,7 +6,7 @@ import { addUsage, NO_USAGE } from '../../../src/core/usage.ts';
 export function startTurn(
   agent,
   turn,
-  { cwd, env, stateDir, silenceMs = 100_000, mask = String, signal = new AbortController().signal },
+  { cwd, env, stateDir, pool, silenceMs = 100_000, mask = String, signal = new AbortController().signal },
 ) {
   const started = { events: [], log: '', usage: NO_USAGE, session: undefined };
   started.reply = agent.turn(turn, {
@@ -14,6 +14,7 @@ export function startTurn(
     env,
     signal,
     stateDir,
+    pool,
     silenceMs,
     scratchDir: mkdtempSync(join(stateDir, 'scratch-')),
     mask,
