@@ -25,6 +25,8 @@ export interface Config extends RunDefaults {
   /** The limits of each agent or command attempt, unless its step sets them. */
   timeout?: string | number;
   silence?: string | number;
+  /** `false` gives each agent call a process of its own. */
+  warm?: boolean;
   /** A shell command that makes a new worktree ready for work, such as `npm ci`. */
   worktreeSetup?: string;
   /** Variables that must be set before a run starts. */

@@ -93,6 +93,7 @@ export class Drive {
       try {
         void this.#runWorkflow(pass);
         await pass.drained;
+        await pass.closeKept();
         if (request.reason === 'resume' && !pass.hasWorked) sayNothingRan(pass);
         await pass.committed();
         this.#appendEnding(pass);

@@ -98,6 +98,8 @@ export class Pass {
   startsOver = false;
   /** Each hears of a step's result just before it is journaled, and what it appends shares that commit. */
   readonly beforeResult = new Set<(task: Task) => void>();
+  /** What outlives single steps. Each is closed as the pass ends, and for a folder before that is removed. */
+  readonly kept = new Set<{ close(dir?: string): Promise<void> }>();
   ending: Ending | undefined;
   /** Resolves once the pass is ending and its last task has stopped. */
   readonly drained: Promise<void>;
@@ -225,6 +227,10 @@ export class Pass {
           this.#checkDrained();
         });
     });
+  }
+
+  async closeKept(dir?: string): Promise<void> {
+    await Promise.all([...this.kept].map((kept) => kept.close(dir)));
   }
 
   /** Follows this pass with another at once, for when something that the workflow was handed no longer holds. */

@@ -47,14 +47,14 @@ export async function confine<T>(
     (path) => covers(writable, path) && !isWithin(workspace, path),
   );
 
-  const wrap = (program: Program): Program => {
+  const wrap = (program: Program, ownFolders = needs.writes ?? []): Program => {
     const reads = [
       ...installationOf(locate(program)),
       ...(covers(policy.read, workspace) ? [...repository.reads, ...modulesAbove(workspace, root)] : []),
       ...(policy.read.includes('/') ? [repository.top ?? workspace] : []),
       ...(needs.reads ?? []),
     ];
-    const writes = [...forGit, ...(needs.writes ?? [])];
+    const writes = [...forGit, ...ownFolders];
     const env = { ...program.env, ...bounds.env, PATH: program.env.PATH };
     const mounts = layOut({ ...bounds, env, reads, writes, protect, folders: needs.folders ?? [] });
     const confined = { ...program, env: { ...program.env, ...PRIVATE_FOLDERS } };

@@ -34,6 +34,8 @@ export interface TurnJob extends Job {
   /** The agent, as the step or the configuration names it. */
   name: string;
   turn: Omit<Turn, 'policy' | 'sandbox'>;
+  /** Its commands must know which step they belong to, so it shares no warm process. */
+  isAlone?: boolean;
 }
 
 /** The step's side of one attempt. */

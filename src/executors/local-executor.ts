@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { Agent, Environment, Reply } from '../agents/agent.ts';
 import type { Plan } from '../agents/enforcement.ts';
+import type { Pool } from '../agents/warm/pool.ts';
 import type { Project } from '../core/project.ts';
 import { shellWord } from '../core/text.ts';
 import { confinedEnvironment } from '../process/sandbox/environment.ts';
@@ -15,6 +16,8 @@ import type { Repository } from './repository.ts';
 export interface Machine extends Pick<Site, 'runDir' | 'scratchDir' | 'secrets'> {
   project: Project;
   runId: string;
+  /** Keeps agents warm. Whoever gives it closes it, before a workspace or `scratchDir` is removed. */
+  pool?: Pool;
 }
 
 const enforcement = () => import('../agents/enforcement.ts');
@@ -50,6 +53,7 @@ export class LocalExecutor implements Executor {
       const plan = await (await enforcement()).planAgent(agent, turn.policy, workspace, project.env);
       site.bounds = await this.#bounds(job, attempt, turn.policy, plan);
     }
+    if (project.config.warm !== false && !job.isAlone) site.pool = this.#machine.pool;
     return runTurn(agent, turn, site, report);
   }
 

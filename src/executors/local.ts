@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, AgentEvent, Confinement, Environment, Reply, Turn } from '../agents/agent.ts';
+import type { Pool } from '../agents/warm/pool.ts';
 import { MAX_RESULT_LENGTH, tooLarge } from '../core/result.ts';
 import { type Exit, runProcess } from '../process/run.ts';
 import type { Secrets } from '../process/secrets.ts';
@@ -21,6 +22,7 @@ export interface Site {
   secrets: Secrets;
   /** Absent for an attempt that has the user's own access. */
   bounds?: Bounds;
+  pool?: Pool;
 }
 
 export interface Command {
@@ -67,7 +69,7 @@ export function runTurn(agent: Agent, turn: Turn, site: Site, report: (event: Ag
       const mask = (text: string) => site.secrets.mask(text);
       const context = { cwd, env, signal, silenceMs, scratchDir, stateDir, report, mask, log: log.stream() };
       const needs = site.bounds?.bubblewrap ? (await import('./needs.ts')).needsOf(agent, turn, context) : {};
-      return await within(site, needs, (confinement) => agent.turn(turn, { ...context, confinement }));
+      return await within(site, needs, (confinement) => agent.turn(turn, { ...context, confinement, pool: site.pool }));
     } finally {
       rmSync(scratchDir, { recursive: true, force: true });
     }

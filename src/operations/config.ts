@@ -35,6 +35,7 @@ const SCHEMA = closed({
   maxTime: duration,
   timeout: duration,
   silence: duration,
+  warm: { type: 'boolean' },
   worktreeSetup: text,
   requiredEnv: texts,
   registry: { ...text, pattern: '^https?://.+' },

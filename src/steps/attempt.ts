@@ -1,3 +1,4 @@
+import { Pool } from '../agents/warm/pool.ts';
 import { excerpt } from '../core/text.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
@@ -10,10 +11,11 @@ import { type NamedSandbox, profileFilesOf } from './sandbox.ts';
 
 const MAX_DENIALS = 50;
 
-export const executorOf = perPass(
-  ({ project, run, dir: runDir, scratchDir, secrets }): Executor =>
-    new LocalExecutor({ project, runId: run.id, runDir, scratchDir, secrets }),
-);
+export const executorOf = perPass(({ project, run, dir: runDir, scratchDir, secrets, kept }): Executor => {
+  const pool = new Pool();
+  kept.add(pool);
+  return new LocalExecutor({ project, runId: run.id, runDir, scratchDir, secrets, pool });
+});
 
 /** What the jobs of commands and of agent calls have in common. */
 export function jobOf({ project, history }: Pass, { env, silence }: ProcessOptions, named?: NamedSandbox): Job {

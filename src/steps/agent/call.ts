@@ -83,7 +83,7 @@ export class AgentCall {
     const standing = this.#current!;
     const { name, agent } = standing;
     const settings = await this.#settingsFor(standing);
-    const job = { ...jobOf(pass, options, sandbox), name };
+    const job = { ...jobOf(pass, options, sandbox), name, isAlone: task.info.role !== undefined };
 
     this.#startedAt = performance.now();
     if (agent.pulls) return converse(task, question, { agent: replyOf(task, agent, settings), settings, job });

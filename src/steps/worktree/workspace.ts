@@ -130,6 +130,7 @@ export class Worktree implements Workspace {
   async remove({ expendable = false } = {}): Promise<void> {
     const isInUse = [...this.#pass.tasks].some(({ info }) => info.workspace === this.name);
     if (isInUse || !this.hasFolder) return;
+    await this.#pass.closeKept(this.#top);
     const checkout = await this.#open();
     const isFresh = this.#lastSeen?.state === this.state && performance.now() - this.#lastSeen.at < FRESH_MS;
     const left = expendable
