@@ -42,8 +42,14 @@ const node = defineConfig({
     // One other character would make V8 read a whole file as UTF-16.
     charset: 'ascii',
     chunkFileNames: 'chunks/[name]-[hash].js',
-    // Each file costs Node a third of a millisecond, so all that every run needs is one.
-    codeSplitting: { groups: [{ name: 'engine', test: /src[\\/]index\.ts$/ }] },
+    // Each file costs Node a third of a millisecond, so all that every run needs is one, and every command two more.
+    codeSplitting: {
+      groups: [
+        { name: 'engine', test: /src[\\/]index\.ts$/ },
+        { name: 'operations', test: /src[\\/]operations[\\/]index\.ts$/ },
+        { name: 'commands', test: /src[\\/]cli[\\/](?:respond|program|errors)\.ts$/ },
+      ],
+    },
   },
 });
 
