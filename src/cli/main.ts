@@ -13,7 +13,7 @@ void main().then(exit);
 
 async function main(): Promise<number> {
   let request: Request | OwnTask | undefined;
-  const program = buildProgram((parsed) => (request = parsed));
+  const program = buildProgram((parsed) => (request = parsed), process.argv[2]);
   try {
     program.parse(process.argv.length > 2 ? process.argv : [...process.argv, '--help']);
     return await (typeof request === 'function' ? request() : respond(request!));

@@ -43,8 +43,8 @@ const TURNED_OFF: Record<string, string> = {
 
 const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'text', boolean: '' };
 
-/** The command line, made from the table of operations. */
-export function buildProgram(onRequest: (request: Request | OwnTask) => void): Parser {
+/** The command line, made from the table of operations. If `firstWord` is known to be one's, the others are left out. */
+export function buildProgram(onRequest: (request: Request | OwnTask) => void, firstWord?: string): Parser {
   const program = new Parser('cairn')
     .description('Runs long jobs across AI coding agents, and survives crashes.')
     .version(createRequire(import.meta.url)('cairnflow/package.json').version)
@@ -55,7 +55,9 @@ export function buildProgram(onRequest: (request: Request | OwnTask) => void): P
     .configureOutput({ writeOut, outputError: () => {} })
     .addHelpText('after', examples(['init', 'run review --mock', 'resume last']));
 
-  for (const name of Object.keys(operations) as OperationName[]) addCommand(program, name, onRequest);
+  const all = Object.keys(operations) as OperationName[];
+  const meant = all.filter((name) => (commands[name].words ?? name).split(' ')[0] === firstWord);
+  for (const name of meant.length > 0 ? meant : all) addCommand(program, name, onRequest);
   addCallers(program, onRequest, examples);
   addOwnCommands(program, onRequest, examples);
   // Last, since a command takes over the settings that its parent has when it is added.
