@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
+import { licences } from './scripts/licences.mjs';
 import web from './web/rolldown.config.js';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -31,9 +32,10 @@ const node = defineConfig({
     watchdog: 'src/process/watchdog.ts',
   },
   platform: 'node',
+  // The two small libraries that every start needs are devDependencies, and so are bundled.
   external: (id) =>
     Object.keys({ ...dependencies, ...peerDependencies }).some((name) => `${id}/`.startsWith(`${name}/`)),
-  plugins: [lazyBuiltins],
+  plugins: [lazyBuiltins, licences()],
   checks: { ineffectiveDynamicImport: false },
   preserveEntrySignatures: 'allow-extension',
   output: {

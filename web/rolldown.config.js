@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { licences } from '../scripts/licences.mjs';
 
 const COPIED = [
   'web/index.html',
@@ -9,29 +10,16 @@ const COPIED = [
   'node_modules/@fontsource-variable/jetbrains-mono/files/jetbrains-mono-latin-wght-normal.woff2',
 ];
 
-/** All that is no script: the page, its fonts, every style sheet below web/ as one, and the licences of what is bundled. */
+/** All that is no script: the page, its fonts, and every style sheet below web/ as one. */
 const assets = {
   name: 'assets',
-  generateBundle(_options, bundle) {
+  generateBundle() {
     const emit = (fileName, source) => this.emitFile({ type: 'asset', fileName, source });
     const read = (file) => readFileSync(file, 'utf8');
-    const modules = Object.values(bundle).flatMap((chunk) => chunk.moduleIds ?? []);
-    const packages = [...modules, ...COPIED].flatMap((id) => /node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []);
-    const licences = globSync(
-      [...new Set(packages)].map((folder) => `${folder}/{LICENSE,license}*`),
-      { expandDirectories: false },
-    );
     const sheets = ['styles', 'components', 'shell', 'views'].flatMap((dir) => globSync(`web/${dir}/**/*.css`).sort());
 
     for (const file of COPIED) emit(basename(file), readFileSync(file));
     emit('style.css', sheets.map(read).join('\n'));
-    emit(
-      'licenses.txt',
-      licences
-        .sort()
-        .map((file) => `${file}\n\n${read(file)}`)
-        .join('\n\n'),
-    );
   },
 };
 
@@ -42,6 +30,6 @@ export default {
   resolve: { conditionNames: ['worker', 'import', 'default'] },
   transform: { define: { 'process.env.NODE_ENV': '"production"' } },
   checks: { moduleLevelDirective: false },
-  plugins: [assets],
+  plugins: [assets, licences(COPIED)],
   output: { dir: 'dist/web', minify: true, comments: false },
 };

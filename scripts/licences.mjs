@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { globSync } from 'tinyglobby';
+
+/** A build plugin that ships the licence of each package that is bundled, or that one of `copied` comes from. */
+export function licences(copied = []) {
+  return {
+    name: 'licences',
+    generateBundle(_options, bundle) {
+      const modules = Object.values(bundle).flatMap((chunk) => chunk.moduleIds ?? []);
+      const packages = [...modules, ...copied].flatMap((id) => /node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []);
+      const patterns = [...new Set(packages)].map((folder) => `${folder}/{LICENSE,license}*`);
+      const files = globSync(patterns, { expandDirectories: false }).sort();
+      const source = files.map((file) => `${file}\n\n${readFileSync(file, 'utf8')}`).join('\n\n');
+      this.emitFile({ type: 'asset', fileName: 'licenses.txt', source });
+    },
+  };
+}
