@@ -6,6 +6,7 @@ import { Tallies } from '../journal/tallies.ts';
 import { Secrets } from '../process/secrets.ts';
 import { publicAgent, publicName } from './names.ts';
 import { type Span, toOtlp } from './otlp.ts';
+import { Patience } from './patience.ts';
 import { post } from './post.ts';
 import type { Destination } from './settings.ts';
 import { Tracer } from './spans.ts';
@@ -15,8 +16,9 @@ const BATCH = 1000;
 
 /** Takes to one destination what it has not had yet. */
 export class Courier {
-  readonly destination: Destination;
   readonly outbox: Outbox;
+  readonly patience = new Patience();
+  readonly #destination: Destination;
   readonly #journal: Journal;
   readonly #secrets: Secrets;
   readonly #serviceName: string;
@@ -24,7 +26,7 @@ export class Courier {
   readonly #tracers = new Map<number, Tracer>();
 
   constructor(destination: Destination, journal: Journal, env: Project['env']) {
-    this.destination = destination;
+    this.#destination = destination;
     this.outbox = new Outbox(journal, destination.url);
     this.#journal = journal;
     this.#secrets = new Secrets(env);
@@ -33,33 +35,36 @@ export class Courier {
 
   /** Sends nothing, to see whether the destination would take something. */
   knock(): Promise<void> {
-    return post(this.destination, this.destination.kind === 'traces' ? toOtlp([], this.#serviceName) : {});
+    return this.#post(this.#destination.kind === 'traces' ? toOtlp([], this.#serviceName) : {});
   }
 
   /** Stops at the first failure. A run that another process drives is left to that one. */
-  async deliver({ driven, stop }: { driven?: Run; stop?: AbortSignal } = {}): Promise<void> {
-    const isTraces = this.destination.kind === 'traces';
+  async deliver(driven?: Run): Promise<void> {
+    const isTraces = this.#destination.kind === 'traces';
     for (const run of this.outbox.due()) {
       if (run.owner && !(isTraces && run.number === driven?.number)) continue;
-      if (stop?.aborted) throw new Error('did not answer in time');
       const sent = await this.outbox.take(run);
       if (sent === undefined) continue;
       try {
-        await (isTraces ? this.#sendSpans(run, sent, stop) : this.#sendSummary(run, stop));
+        await (isTraces ? this.#sendSpans(run, sent) : this.#sendSummary(run));
       } finally {
         await this.outbox.release(run);
       }
     }
   }
 
-  async #sendSpans(run: Run, sent: number, stop: AbortSignal | undefined): Promise<void> {
+  #post(data: object): Promise<void> {
+    return this.patience.wait((signal) => post(this.#destination, data, signal));
+  }
+
+  async #sendSpans(run: Run, sent: number): Promise<void> {
     const tracer =
       this.#tracers.get(run.number) ?? new Tracer(run.id, new Tallies(this.#journal).idOf(run), this.#secrets);
     // After a failure it would be ahead of what was sent.
     this.#tracers.delete(run.number);
     const spans: Span[] = [];
     const flush = async () => {
-      if (spans.length > 0) await post(this.destination, toOtlp(spans.splice(0), this.#serviceName), stop);
+      if (spans.length > 0) await this.#post(toOtlp(spans.splice(0), this.#serviceName));
       await this.outbox.advance(run, tracer.history.lastSeq);
     };
     let read = 0;
@@ -72,7 +77,7 @@ export class Courier {
     if (run.owner) this.#tracers.set(run.number, tracer);
   }
 
-  async #sendSummary(run: Run, stop: AbortSignal | undefined): Promise<void> {
+  async #sendSummary(run: Run): Promise<void> {
     const tally = new Tallies(this.#journal).tally(run);
     if (!tally) return;
     const named = (name: string | null) => name && publicName(name, this.#secrets);
@@ -82,7 +87,7 @@ export class Courier {
       model: named(each.model),
     }));
     const summary = { ...tally, workflow: named(tally.workflow), version: named(tally.version), agents };
-    await post(this.destination, { summary }, stop);
+    await this.#post({ summary });
     await this.outbox.advance(run, tally.revision);
   }
 }

@@ -191,7 +191,7 @@ test('spans go out while the run goes on, in batches, and none twice', async () 
   });
   await sendAll(h);
   expect(collector.spans()).toHaveLength(2502);
-  expect(collector.everySpan().filter(({ name }) => name === 'step')).toHaveLength(2500);
+  expect(collector.everySpan().filter(({ name }) => !name.startsWith('invoke_'))).toHaveLength(2500);
   expect(collector.requests.length).toBeGreaterThan(4);
 });
 

@@ -6,8 +6,6 @@ import { type Destination, destinationsOf } from '../../telemetry/settings.ts';
 import type { Store } from '../context.ts';
 
 const SEND_EVERY_MS = 5_000;
-/** How long the process stays after its run, for a destination that is slow or silent. */
-const GRACE_MS = 1_000;
 
 /** Reads the settings, before a workflow's code can change the environment. Gives what sends a run as it is driven. */
 export function follower(store: Store): (drive: Drive, afterSeq: number) => void {
@@ -30,14 +28,14 @@ export function follower(store: Store): (drive: Drive, afterSeq: number) => void
 }
 
 async function follow(destination: Destination, drive: Drive, afterSeq: number, store: Store): Promise<void> {
-  const [ended, givenUp] = [new AbortController(), new AbortController()];
+  const courier = new Courier(destination, await store.journal(), store.env);
+  const deliver = () => courier.deliver(drive.run);
+  const ended = new AbortController();
   const onEnd = () => {
     ended.abort();
-    setTimeout(() => givenUp.abort(), GRACE_MS).unref();
+    courier.patience.hurry();
   };
   drive.summary.then(onEnd, onEnd);
-  const courier = new Courier(destination, await store.journal(), store.env);
-  const deliver = () => courier.deliver({ driven: drive.run, stop: givenUp.signal });
   await courier.outbox.add(drive.run, afterSeq);
 
   // A timer that held the process would hide a workflow that is stuck.
