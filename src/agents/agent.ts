@@ -72,7 +72,7 @@ export interface Turn extends Settings {
   /** The prompt already asks for it and Cairn checks the answer. An agent may enforce it as well. */
   schema?: JsonSchema;
   /** The session to continue, and what it has used so far, for CLIs that report running totals. */
-  session?: { id: string; usage: Usage };
+  session?: { id: string; usage: Usage; at?: string };
 }
 
 export interface TurnContext {
@@ -115,8 +115,8 @@ interface Program {
 }
 
 export type AgentEvent =
-  /** Sent as soon as the id is known, so that a crash can continue the session. */
-  | { type: 'session'; id: string }
+  /** Sent as soon as the id is known, so that a crash can continue the session. A worker adds where it is kept. */
+  | { type: 'session'; id: string; at?: string }
   /** One short line on what the agent is doing now. */
   | { type: 'activity'; text: string }
   /** What was used since the last such event. Failed turns report it too. */

@@ -33,3 +33,9 @@ export function formatDuration(ms: number): string {
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
   return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
 }
+
+export function timedOut(ms: number): CairnError {
+  return new CairnError('TIMEOUT', `The attempt was ended after ${formatDuration(ms)}.`, {
+    hint: "If it needs longer, raise the step's `timeout`.",
+  });
+}

@@ -87,6 +87,9 @@ export interface RunOptions {
   /** The remote caller that passed them. */
   confirmedBy?: string;
   onWait?: 'wait' | 'fail';
+  /** The address of the Temporal server whose workers take its attempts, or `off`. */
+  temporal?: string;
+  pushUncommitted?: boolean;
 }
 
 /** Where a forked run comes from, and the worktree that it has in place of the project. */
@@ -137,6 +140,8 @@ export interface StepInfo {
 export interface Note {
   /** Whatever the next attempt needs in order to go on from here. */
   checkpoint?: Json;
+  /** How to find the attempt again, while it is in hands that outlive this process. `null` once it is not. */
+  ticket?: Json;
   /** The project's files, as a step that only reads found them. */
   saw?: string;
   usage?: Usage;

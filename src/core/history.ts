@@ -44,6 +44,8 @@ export interface StepRecord {
   /** An earlier life, or the step that it replaced, changed files and then failed or was cut off. */
   leftEdits?: boolean;
   checkpoint?: Json;
+  /** Of the attempt that has not ended, if a later process can pick it up. */
+  ticket?: Json;
   usage?: Usage;
   agent?: string;
   model?: string;
@@ -238,6 +240,7 @@ export class History {
         return this.#note(step, event);
       case 'attempt.failed':
         step.running = false;
+        if (step.ticket) step.ticket = undefined;
         if (event.free) step.attempts -= 1;
         else (step.failures ??= []).push(event.error);
         return;
@@ -248,6 +251,7 @@ export class History {
         const { error, setback, after, wrote, reusedFrom, ms, seq, at } = event;
         step.result = { error, setback, after, wrote, reusedFrom, ms, seq, at, pass: this.pass };
         if (!error) step.lastSuccessSeq = seq;
+        if (step.ticket) step.ticket = undefined;
         step.running = false;
         this.waiting.delete(step);
         this.counts[error ? 'failed' : reusedFrom ? 'reused' : 'ran'] += 1;
@@ -280,14 +284,15 @@ export class History {
     if (step.startedAt === undefined) step.lives += 1;
     step.startedAt ??= at;
     step.attempts += 1;
-    if (step.sandbox) step.sandbox = undefined;
+    if (step.sandbox && !step.ticket) step.sandbox = undefined;
     step.running = true;
     this.waiting.delete(step);
     this.#takeSlot(step);
   }
 
-  #note(step: StepRecord, { checkpoint, usage, agent, model, sandbox, denied }: Note): void {
+  #note(step: StepRecord, { checkpoint, ticket, usage, agent, model, sandbox, denied }: Note): void {
     if (checkpoint !== undefined) step.checkpoint = checkpoint;
+    if (ticket !== undefined) step.ticket = ticket;
     if (agent) Object.assign(step, { agent, model });
     if (sandbox) step.sandbox = sandbox;
     if (denied) (step.denied ??= []).push(denied);

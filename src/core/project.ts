@@ -29,6 +29,8 @@ export interface Config extends RunDefaults {
   warm?: boolean;
   /** A shell command that makes a new worktree ready for work, such as `npm ci`. */
   worktreeSetup?: string;
+  /** With an `address`, agents and commands run on that server's workers, and files travel through `remote`. */
+  temporal?: { address?: string; namespace?: string; queue?: string; remote?: string; pushUncommitted?: boolean };
   /** Variables that must be set before a run starts. */
   requiredEnv?: string[];
   /** The npm registry of workflow packages. */

@@ -22,7 +22,12 @@ export interface Effect<Result = unknown> {
   /** It is work for another process, so each attempt is journaled before it starts. */
   external?: boolean;
   /** Its result may depend on these files, and unless `readOnly` it may change them. */
-  files?: { workspace: Workspace; readOnly: boolean };
+  files?: {
+    workspace: Workspace;
+    readOnly: boolean;
+    /** Its attempts work on a copy, so the workspace itself needs no set-up for them. */
+    onCopy?: boolean;
+  };
   /** What a person may give as its result when they reconcile it. */
   resultSchema?: Json;
   /** Whether a recorded result is out of date. Without this, none ever is. */
@@ -83,6 +88,8 @@ export interface Workspace {
   dir: string;
   /** An id of the present content of its files, or `null` if that cannot be told. */
   snapshot(): Promise<string | null>;
+  /** The shell command that makes a new copy of it ready for work. Without it, the project's. */
+  setup?: string;
   /** Makes the files ready for new work. */
   ready?(task: Task): Promise<void>;
 

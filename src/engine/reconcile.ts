@@ -8,9 +8,9 @@ import { waitOn } from './wait.ts';
  */
 export async function reconcile(task: Task): Promise<{ value: unknown } | undefined> {
   const { pass, key, effect } = task;
-  const { attempts = 0, lastSuccessSeq, wait } = pass.history.steps.get(key) ?? {};
-  // It is still in a host's hands, and nothing would start.
-  if (task.info.continued && wait?.kind === 'host') return undefined;
+  const { attempts = 0, lastSuccessSeq, wait, ticket } = pass.history.steps.get(key) ?? {};
+  // It is still in a host's or a worker's hands, and nothing would start.
+  if (task.info.continued && (wait?.kind === 'host' || ticket)) return undefined;
   // Its arguments may differ from the original's, so a fork cannot tell by the key whether it would be a repeat.
   const { fork } = pass.history;
   if (attempts === 0 && !lastSuccessSeq && !fork?.afterOnce) return undefined;

@@ -1,4 +1,4 @@
-import { formatDuration, MAX_TIMER_MS, toMilliseconds } from '../core/duration.ts';
+import { MAX_TIMER_MS, timedOut, toMilliseconds } from '../core/duration.ts';
 import { CairnError, type ErrorData, hasCode } from '../core/errors.ts';
 import type { Note, Outcome, RunEvent, StepInfo } from '../core/events.ts';
 import type { StepRecord } from '../core/history.ts';
@@ -30,6 +30,7 @@ export class Task {
   onEnd: (() => void) | undefined;
   #before: string | null | undefined;
   #startedAt: number | undefined;
+  #timer: NodeJS.Timeout | undefined;
   #announced = false;
   #unrecordedAttempt = false;
   // An AbortSignal costs as much as the rest of a quick step, so it is made on demand.
@@ -68,6 +69,11 @@ export class Task {
     this.#abortReason ??= reason;
     this.#controller?.abort(reason);
     this.#onAbort?.(reason);
+  }
+
+  /** For an attempt that keeps its time limit itself, because it may first have to stand in line elsewhere. */
+  stopClock(): void {
+    clearTimeout(this.#timer);
   }
 
   /** Stops waiting for work that cannot be stopped, once the attempt is aborted. */
@@ -123,12 +129,12 @@ export class Task {
     const { signal, once } = effect.options;
     const stopListening = signal && this.#listenTo(signal);
     try {
-      for (let pauseMs = 0, isFirst = true; ; isFirst = false) {
+      for (let pauseMs = 0, isFirst = true, isLost = false; ; isFirst = false) {
         let release: (() => void) | void = undefined;
         try {
           if (signal?.aborted) throw aborted();
           if (pauseMs > 0) await this.#pause(pauseMs);
-          let known = isFirst && once ? await reconcile(this) : undefined;
+          let known = (isFirst || isLost) && once ? await reconcile(this) : undefined;
           if (!known && isFirst && effect.recall) known = await effect.recall(this);
           if (!known && effect.admit) release = await effect.admit(this);
           const json = toJsonText(known ? known.value : await this.#attempt(), 'result', { exact: true });
@@ -139,6 +145,7 @@ export class Task {
           if (!pass.ending) this.#haltIfDiskFull(thrown);
           if (pass.ending) return undefined;
           const error = this.describe(thrown);
+          isLost = hasCode(error, 'ATTEMPT_LOST');
           const recovery = hasCode(error, 'ABORTED', 'NOT_JSON', 'TOO_LARGE', 'NESTED_STEP')
             ? undefined
             : this.#recover(error);
@@ -146,6 +153,7 @@ export class Task {
           if (!recovery) return void (await this.#finish(error));
           this.append({ type: 'attempt.failed', key: this.key, error, free: recovery.free });
           if (!recovery.free) this.failures.push(error);
+          if (isLost) await pass.committed();
           pauseMs = recovery.afterMs;
           this.#controller = this.#abortReason = undefined;
         } finally {
@@ -189,11 +197,11 @@ export class Task {
     if (options.timeout === undefined) return this.effect.run(this);
 
     const limitMs = toMilliseconds(options.timeout, 'timeout');
-    const timer = setTimeout(() => this.abort(timedOut(limitMs)), Math.min(limitMs, MAX_TIMER_MS));
+    this.#timer = setTimeout(() => this.abort(timedOut(limitMs)), Math.min(limitMs, MAX_TIMER_MS));
     try {
       return await this.effect.run(this);
     } finally {
-      clearTimeout(timer);
+      this.stopClock();
     }
   }
 
@@ -242,6 +250,8 @@ export class Task {
 
   #recover(error: ErrorData) {
     const { effect, failures } = this;
+    // It is as if a crash had cut it off. For a `once` step it must count, since it may have taken effect.
+    if (hasCode(error, 'ATTEMPT_LOST')) return { afterMs: 0, free: !effect.options.once };
     if (effect.recover) return effect.recover(error, this);
     return backOff(failures.length, effect.options.retries ?? 0, effect.options.backOff);
   }
@@ -266,10 +276,4 @@ export class Task {
 
 function aborted(): CairnError {
   return new CairnError('ABORTED', "The step's signal aborted it.");
-}
-
-function timedOut(ms: number): CairnError {
-  return new CairnError('TIMEOUT', `The attempt was ended after ${formatDuration(ms)}.`, {
-    hint: "If it needs longer, raise the step's `timeout`.",
-  });
 }

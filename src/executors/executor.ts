@@ -1,4 +1,6 @@
 import type { Agent, AgentEvent, Environment, Reply, Turn } from '../agents/agent.ts';
+import { CairnError } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
 import type { Enforcement, Profile } from '../core/sandbox.ts';
 import type { Exit } from '../process/run.ts';
 
@@ -21,6 +23,9 @@ export interface Job {
   sources: string[];
   /** How long it may print nothing. Absent if there is no limit. */
   silenceMs?: number;
+  /** The queue whose workers take it, if any do, and the shell command that readies their copy of the files. */
+  queue?: string;
+  setup?: string;
 }
 
 export interface CommandJob extends Job {
@@ -44,6 +49,19 @@ export interface Attempt {
   workspace: string;
   signal: AbortSignal;
   report(event: AttemptEvent): void;
+
+  // The rest is for an executor whose attempts run elsewhere, and may outlive this process.
+
+  /** What an earlier process kept of this attempt. It is to be picked up, and not started. */
+  ticket?: Json;
+  /** Resolves once the ticket is in the journal. */
+  keep(ticket: Json): Promise<void>;
+  /** Gives the step's time limit, which is then the executor's to keep. */
+  takeTimeLimit(): number;
+  /** It must not start a second time. */
+  once: boolean;
+  /** The files that the step has declared. */
+  artifacts: string[];
 }
 
 export type AttemptEvent =
@@ -53,3 +71,8 @@ export type AttemptEvent =
   | { type: 'notice'; text: string };
 
 export type Output = Exit & { stdout: string; stderr: string };
+
+/** Nobody knows how it went. The engine starts the step again, or for a `once` step asks a person. */
+export function attemptLost(why: string): CairnError {
+  return new CairnError('ATTEMPT_LOST', `The attempt was lost: ${why}.`);
+}

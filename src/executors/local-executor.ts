@@ -2,13 +2,22 @@ import { relative, resolve } from 'node:path';
 import type { Agent, Environment, Reply } from '../agents/agent.ts';
 import type { Plan } from '../agents/enforcement.ts';
 import type { Pool } from '../agents/warm/pool.ts';
+import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { shellWord } from '../core/text.ts';
 import { confinedEnvironment } from '../process/sandbox/environment.ts';
 import { allowsCommand, type Policy, toPolicy } from '../process/sandbox/profile.ts';
 import { billingNotices, environmentFor, limitsFor, STEP_VARIABLE } from './access.ts';
 import type { Bounds } from './confinement.ts';
-import type { Attempt, CommandJob, Executor, Job, Output, TurnJob } from './executor.ts';
+import {
+  type Attempt,
+  attemptLost,
+  type CommandJob,
+  type Executor,
+  type Job,
+  type Output,
+  type TurnJob,
+} from './executor.ts';
 import { runCommand, runTurn, type Site } from './local.ts';
 import type { Repository } from './repository.ts';
 
@@ -16,9 +25,13 @@ import type { Repository } from './repository.ts';
 export interface Machine extends Pick<Site, 'runDir' | 'scratchDir' | 'secrets'> {
   project: Project;
   runId: string;
+  /** On a worker, the name under which agents' sessions are kept. They can be continued nowhere else. */
+  place?: string;
   /** Keeps agents warm. Whoever gives it closes it, before a workspace or `scratchDir` is removed. */
   pool?: Pool;
 }
+
+export type LocalAttempt = Pick<Attempt, 'stepKey' | 'workspace' | 'signal' | 'report' | 'ticket'>;
 
 const enforcement = () => import('../agents/enforcement.ts');
 
@@ -31,7 +44,8 @@ export class LocalExecutor implements Executor {
     this.#machine = machine;
   }
 
-  async command(job: CommandJob, attempt: Attempt): Promise<Output> {
+  async command(job: CommandJob, attempt: LocalAttempt): Promise<Output> {
+    refuseTicket(attempt);
     const { env } = this.#machine.project;
     const cwd = resolve(attempt.workspace, job.cwd);
     const policy = toPolicy([job.sandbox.named?.profile, job.sandbox.run], attempt.workspace, env);
@@ -41,8 +55,11 @@ export class LocalExecutor implements Executor {
     return runCommand(job, { ...this.#site(job, attempt, cwd, confinedEnvironment(policy, env, job.env)), bounds });
   }
 
-  async turn(agent: Agent, job: TurnJob, attempt: Attempt): Promise<Reply> {
-    const { project, runId } = this.#machine;
+  async turn(agent: Agent, job: TurnJob, attempt: LocalAttempt): Promise<Reply> {
+    refuseTicket(attempt);
+    const { project, runId, place } = this.#machine;
+    if (job.turn.session && job.turn.session.at !== place)
+      throw new CairnError('AGENT_SESSION_LOST', 'Its session is kept elsewhere, so it is told the conversation anew.');
     const { workspace, stepKey, report } = attempt;
     const turn = { ...job.turn, ...limitsFor(agent, job.sandbox, workspace, project.env) };
     const env = { [STEP_VARIABLE]: `${runId}/${stepKey}`, ...environmentFor(job.name, agent, turn, project, job.env) };
@@ -54,16 +71,16 @@ export class LocalExecutor implements Executor {
       site.bounds = await this.#bounds(job, attempt, turn.policy, plan);
     }
     if (project.config.warm !== false && !job.isAlone) site.pool = this.#machine.pool;
-    return runTurn(agent, turn, site, report);
+    return runTurn(agent, turn, site, (event) => report(event.type === 'session' ? { ...event, at: place } : event));
   }
 
-  #site({ silenceMs = Infinity }: Job, { stepKey, signal }: Attempt, cwd: string, given: Environment): Site {
+  #site({ silenceMs = Infinity }: Job, { stepKey, signal }: LocalAttempt, cwd: string, given: Environment): Site {
     const { runId, runDir, scratchDir, secrets } = this.#machine;
     const env = { ...given, PWD: cwd, CAIRN_RUN: runId };
     return { stepKey, signal, cwd, env, silenceMs, runDir, scratchDir, secrets };
   }
 
-  async #bounds({ sources }: Job, { workspace, report }: Attempt, policy: Policy, plan: Plan): Promise<Bounds> {
+  async #bounds({ sources }: Job, { workspace, report }: LocalAttempt, policy: Policy, plan: Plan): Promise<Bounds> {
     const { root, stateDir, env } = this.#machine.project;
     report({ type: 'sandbox', enforcement: plan.enforcement });
     if (plan.shortfall) report({ type: 'notice', text: plan.shortfall });
@@ -82,6 +99,10 @@ export class LocalExecutor implements Executor {
       },
     };
   }
+}
+
+function refuseTicket({ ticket }: LocalAttempt): void {
+  if (ticket) throw attemptLost('it went to a worker, and the step now runs here');
 }
 
 async function planArguments(argv: string[], policy: Policy, env: Environment): Promise<Plan> {

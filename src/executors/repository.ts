@@ -41,7 +41,7 @@ export async function inspectRepository(workspace: string, stateDir: string, env
   writeFileSync(join(own, 'config.worktree'), '', { flag: 'a' });
   return {
     top,
-    reads: [join(top, '.git'), common],
+    reads: [join(top, '.git'), common, ...borrowedObjects(common)],
     writes: [own, join(common, 'objects'), join(common, 'lfs')].filter((path) => existsSync(path)),
     protect: [
       ...protect,
@@ -65,6 +65,12 @@ function pathsInSettings(listing: string, top: string, env: Environment) {
       .filter(({ key, path }) => key === 'core.hookspath' && path)
       .map(({ path }) => resolve(top, path)),
   };
+}
+
+function borrowedObjects(gitDir: string): string[] {
+  const file = join(gitDir, 'objects/info/alternates');
+  const lines = (existsSync(file) && readFileSync(file, 'utf8').match(/^[^#\n].*/gm)) || [];
+  return lines.map((line) => resolve(gitDir, 'objects', line));
 }
 
 function hooksIn(folder: string): string[] {

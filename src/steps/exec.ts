@@ -10,6 +10,7 @@ import {
   declareEnv,
   PROCESS_OPTIONS,
   type ProcessOptions,
+  queueOf,
   withDefaultTimeout,
 } from './process-options.ts';
 import { cannotWrite, sandboxIdentity, sandboxOf } from './sandbox.ts';
@@ -88,7 +89,7 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
     options: withDefaultTimeout(pass, options),
     site: new Error(),
     external: true,
-    files: { workspace, readOnly: cannotWrite(pass, sandbox) },
+    files: { workspace, readOnly: cannotWrite(pass, sandbox), onCopy: queueOf(pass, options) !== undefined },
     resultSchema: RESULT_SCHEMA,
     isStale: (since) => since.files,
     admit: (task) => pass.slots.acquire(task.signal),
@@ -96,7 +97,7 @@ export function execArguments(argv: string[], options: ExecOptions): Promise<Exe
       const { attemptOf, executorOf, jobOf } = await import('./attempt.ts');
       // Builds can be quiet for long, so a step that sets its own time limit is held to that alone.
       const silence = options.silence ?? (options.timeout === undefined ? undefined : Infinity);
-      const job = { ...jobOf(pass, { ...options, silence }, sandbox), argv, stdin, cwd };
+      const job = { ...jobOf(task, { ...options, silence }, sandbox), argv, stdin, cwd };
       const { stdout, stderr, exitCode, signal } = await executorOf(pass).command(job, attemptOf(task));
       const result = { stdout: chomp(pass.secrets.mask(stdout)), stderr: chomp(stderr), exitCode: exitCode ?? -1 };
       if (exitCode === null || (exitCode !== 0 && reject)) throw failure(commandLine, result, signal);

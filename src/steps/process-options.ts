@@ -6,8 +6,9 @@ import { digest } from '../core/key.ts';
 import type { Project } from '../core/project.ts';
 import type { StepOptions } from '../engine/effect.ts';
 import { expect, STEP_OPTIONS } from '../engine/options.ts';
-import type { Pass } from '../engine/pass.ts';
+import { type Pass, perPass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
+import type { Executor } from '../executors/executor.ts';
 import type { Site } from '../executors/local.ts';
 import { isSurelySecret, looksSecret } from '../process/secrets.ts';
 import type { ArtifactOptions } from './artifacts/index.ts';
@@ -20,19 +21,38 @@ export interface ProcessOptions extends StepOptions, ArtifactOptions {
   silence?: Duration;
   /** A built-in profile, or the path of a profile file. */
   sandbox?: Sandbox | (string & {});
+  /** In a run with workers, the queue whose workers take it. `local` keeps it on the coordinator. */
+  queue?: string;
 }
 
-export const PROCESS_OPTIONS = [...STEP_OPTIONS, 'env', 'silence', 'sandbox', 'artifacts', 'uses'];
+export const PROCESS_OPTIONS = [...STEP_OPTIONS, 'env', 'silence', 'sandbox', 'queue', 'artifacts', 'uses'];
 
+const QUEUE = /^\w[\w.:/-]{0,199}$/;
 const DEFAULT_TIMEOUT_MS = 60 * 60_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;
 
-export function checkProcessOptions({ env = {}, silence, sandbox }: ProcessOptions): void {
+export function checkProcessOptions({ env = {}, silence, sandbox, queue }: ProcessOptions): void {
   expect(isRecord(env), 'env', 'a map of names to values', env);
   for (const [name, value] of Object.entries(env))
     expect(value === undefined || typeof value === 'string', `env.${name}`, 'a text', value);
   if (silence !== undefined) expect(toMilliseconds(silence, 'silence') > 0, 'silence', 'more than 0', silence);
   expect(sandbox === undefined || typeof sandbox === 'string', 'sandbox', 'a name or a path', sandbox);
+  expect(
+    queue === undefined || (typeof queue === 'string' && QUEUE.test(queue)),
+    'queue',
+    'a name such as "gpu"',
+    queue,
+  );
+}
+
+/** @internal Where the attempts of a pass go, if not all of them run here. */
+export const routingOf = perPass((): { executor?: Executor; queue?: string } => ({}));
+
+/** The queue whose workers take a step's attempts, if any do. */
+export function queueOf(pass: Pass, options: ProcessOptions): string | undefined {
+  const { executor, queue } = routingOf(pass);
+  const chosen = options.queue ?? queue;
+  return executor && chosen !== 'local' ? chosen : undefined;
 }
 
 export function withDefaultTimeout<Options extends ProcessOptions>(pass: Pass, options: Options): Options {

@@ -47,6 +47,19 @@ export class Checkout {
     await this.#files().restore(tree);
   }
 
+  /** Changes only the files that differ between the tree just captured and `to`. It finishes even if Cairn dies. */
+  advance(from: string, to: string, receipt: string): Promise<void> {
+    return this.#files().advance(from, to, receipt);
+  }
+
+  /** As if the commits in between had been made here. What is staged in other files stays so. */
+  async moveHead(from: string, to: string): Promise<void> {
+    const stdin = (await this.#repository.changedPaths(from, to)).join('\0');
+    const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul', to];
+    if (stdin) await this.#repository.run(reset, { cwd: this.dir, env: this.#env(), locks: true, stdin });
+    await this.#git(['update-ref', '-m', 'cairn: from a worker', 'HEAD', to, from], true);
+  }
+
   /** Makes it anew as a worktree on a detached HEAD, which needs no branch and no entry in the git config. */
   async create(commit: string): Promise<void> {
     await this.remove();

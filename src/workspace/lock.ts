@@ -8,8 +8,7 @@ const RETRY_MS = 20;
 
 /** One process at a time. The lock is SQLite's, on an empty file, so the system frees it when its holder dies. */
 export async function withLock<T>(file: string, work: () => Promise<T>): Promise<T> {
-  // The journal has loaded this build already.
-  const lock: DatabaseSyncInstance = new (createRequire(import.meta.url)('@photostructure/sqlite').DatabaseSync)(file);
+  const lock = open(file);
   try {
     for (const deadline = performance.now() + PATIENCE_MS; !take(lock); await pause(Math.random() * RETRY_MS)) {
       if (performance.now() < deadline) continue;
@@ -21,6 +20,17 @@ export async function withLock<T>(file: string, work: () => Promise<T>): Promise
   } finally {
     lock.close();
   }
+}
+
+/** Gives the function that frees it, or `undefined` if another has it. */
+export function tryLock(file: string): (() => void) | undefined {
+  const lock = open(file);
+  return take(lock) ? () => lock.close() : void lock.close();
+}
+
+function open(file: string): DatabaseSyncInstance {
+  // The journal has loaded this build already.
+  return new (createRequire(import.meta.url)('@photostructure/sqlite').DatabaseSync)(file);
 }
 
 function take(lock: DatabaseSyncInstance): boolean {

@@ -13,6 +13,9 @@ const CAIRN = {
 };
 const FIXED_DATE = { GIT_AUTHOR_DATE: '1000000000 +0000', GIT_COMMITTER_DATE: '1000000000 +0000' };
 
+/** The message of a commit that holds a checkout's uncommitted work. */
+export const UNCOMMITTED = 'Uncommitted work';
+
 /** The git repository of a project. */
 export class Repository {
   /** The top of its checkout, and the way from there down to the folder that it was found from. */

@@ -24,6 +24,11 @@ export class RunRefs {
     return `${this.prefix}/changes/${name}`;
   }
 
+  /** Where, on the remote, a pass keeps what it and its workers send each other. */
+  sent(pass: number): string {
+    return `${this.prefix}/sent/${pass}`;
+  }
+
   /** Gives the commit that now keeps `state` as a change. */
   async keep(name: string, state: State, message: string): Promise<string> {
     const { head, tree } = partsOf(state);

@@ -62,6 +62,12 @@ export class Snapshots {
     this.#nested = undefined;
   }
 
+  /** Turns the last snapshot, `from`, into `to`, unless a file that differs was edited since. Then writes `receipt`. */
+  async advance(from: string, to: string, receipt: string): Promise<void> {
+    const args = ['read-tree', '-m', '-u', '--no-recurse-submodules', `--index-output=${receipt}`, from, to];
+    await git(args, { ...(await this.#repository)!, locks: true });
+  }
+
   /** From now on, takes the submodules with a file written after `since` as plain folders. Says if there are any. */
   async takeInSubmodules(since: number): Promise<boolean> {
     await this.takeOrThrow();

@@ -9,7 +9,7 @@ import type { Effect } from '../../engine/effect.ts';
 import { expect } from '../../engine/options.ts';
 import type { Pass } from '../../engine/pass.ts';
 import { performDeclared } from '../artifacts/index.ts';
-import { declareEnv, withDefaultTimeout } from '../process-options.ts';
+import { declareEnv, queueOf, withDefaultTimeout } from '../process-options.ts';
 import { cannotWrite, sandboxIdentity, sandboxOf } from '../sandbox.ts';
 import { readerFor } from '../stored-value.ts';
 import { isolated } from '../worktree/index.ts';
@@ -73,6 +73,8 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     inherited: extras.inherited,
     checks: extras.checks ?? [],
   };
+  const isHosted = [using, namedDefault(pass.history.options, pass.project)].flat().includes('host');
+  const onCopy = !isHosted && queueOf(pass, options) !== undefined;
   let call: AgentCall | undefined;
   const effect: Effect = {
     kind: 'agent',
@@ -103,7 +105,7 @@ export function askAgent(prompt: string, options: AgentOptions, extras: Extras =
     site: new Error(),
     simulated,
     external: true,
-    files: { workspace, readOnly: simulated || cannotWrite(pass, sandbox) },
+    files: { workspace, readOnly: simulated || cannotWrite(pass, sandbox), onCopy },
     resultSchema: (schema?.json ?? { type: 'string', default: '' }) as {},
     // Its edits are in the files, and making them again would make them twice.
     isStale: (since, record) => since.files && !record.result!.wrote,

@@ -57,7 +57,7 @@ export class AgentCall {
     this.#candidates ??= await this.#findCandidates().catch((error: unknown) => this.#failRun(pass.describe(error)));
     for (;;) {
       const usable = this.#candidates.filter(({ down }) => !down);
-      const next = usable.find(({ isReady }) => isReady);
+      const next = this.#agentAtWork(usable) ?? usable.find(({ isReady }) => isReady);
       if (usable.length === 0) this.#failRun(this.#candidates.at(-1)!.down!);
       else if (next?.agent.pulls && (wasOffered(task) || this.#budget?.allows(task) !== false))
         return this.#offer(next);
@@ -78,12 +78,11 @@ export class AgentCall {
 
   async attempt(): Promise<unknown> {
     const task = this.#task;
-    const { pass } = task;
     const { question, options, sandbox } = this.#plan;
     const standing = this.#current!;
     const { name, agent } = standing;
     const settings = await this.#settingsFor(standing);
-    const job = { ...jobOf(pass, options, sandbox), name, isAlone: task.info.role !== undefined };
+    const job = { ...jobOf(task, options, sandbox), name, isAlone: task.info.role !== undefined };
 
     this.#startedAt = performance.now();
     if (agent.pulls) return converse(task, question, { agent: replyOf(task, agent, settings), settings, job });
@@ -107,6 +106,13 @@ export class AgentCall {
     if (recovery || options.once) return recovery;
     this.#candidates = this.#candidates!.filter((other) => other !== standing);
     return this.#candidates.some(({ down }) => !down) ? { afterMs: 0 } : undefined;
+  }
+
+  /** An attempt that an earlier process left under way stays with the agent that it began with. */
+  #agentAtWork(usable: Standing[]): Standing | undefined {
+    const { info, record } = this.#task;
+    if (this.#current || !info.continued || !record.ticket) return undefined;
+    return usable.find(({ name, isReady }) => isReady && name === record.agent);
   }
 
   /** It holds no slot: the limit applies as hosts claim steps, when there may be no process. */

@@ -62,7 +62,7 @@ export async function converse(
   const follow = (event: AttemptEvent) => {
     const { session } = checkpoint;
     if (event.type === 'session' && agent.keepsSessions && event.id !== session?.id)
-      save({ session: { id: event.id, usage: session?.usage ?? NO_USAGE } });
+      save({ session: { id: event.id, at: event.at, usage: session?.usage ?? NO_USAGE } });
     else if (event.type === 'usage' && session)
       save({ session: { ...session, usage: addUsage(session.usage, event.usage) } });
     else if (event.type === 'activity' && !checkpoint.begun) save({ begun: true });

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { canonical, digest, withUnixNewlines } from '../../core/key.ts';
@@ -8,6 +8,7 @@ import type { Branch } from '../../engine/branch.ts';
 import { perPass } from '../../engine/pass.ts';
 import { homeOf } from '../../process/sandbox/paths.ts';
 import { foldersBeside } from '../../workspace/shipped.ts';
+import { filesOfSkill } from '../../workspace/skill-files.ts';
 
 export interface Skill {
   name: string;
@@ -57,11 +58,4 @@ export function findSkill(project: Project, files: (string | undefined)[], refer
 export function hashFolder(dir: string): string {
   const hashOf = (path: string) => digest(withUnixNewlines(readFileSync(join(dir, path), 'latin1')));
   return digest(canonical(Object.fromEntries(filesOfSkill(dir).map((path) => [path, hashOf(path)]))));
-}
-
-export function filesOfSkill(dir: string): string[] {
-  return readdirSync(dir, { recursive: true, encoding: 'utf8' })
-    .map((path) => path.replaceAll('\\', '/'))
-    .filter((path) => !/(?:^|\/)(?:\.git|\.DS_Store|node_modules|__pycache__)(?:\/|$)/.test(path))
-    .filter((path) => statSync(join(dir, path), { throwIfNoEntry: false })?.isFile());
 }

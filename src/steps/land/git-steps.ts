@@ -12,8 +12,8 @@ import {
   uncommittedAmong,
   withConflictMarkers,
 } from '../../workspace/merge.ts';
-import type { Repository } from '../../workspace/repository.ts';
-import { homeOf, UNCOMMITTED } from '../worktree/home.ts';
+import { type Repository, UNCOMMITTED } from '../../workspace/repository.ts';
+import { homeOf } from '../worktree/home.ts';
 import { projectOf, type Start } from '../worktree/run.ts';
 
 /** A change on its way to a branch. A repair gives it another `base` and `commit`, and it keeps its `id`. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { perPass } from '../../engine/pass.ts';
 import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
-import { Repository } from '../../workspace/repository.ts';
+import { Repository, UNCOMMITTED } from '../../workspace/repository.ts';
 import { RunRefs } from '../../workspace/run-refs.ts';
 import { forkPaths } from './fork.ts';
 
@@ -30,5 +30,3 @@ export const homeOf = perPass(async ({ project, history, run, dir: runDir, scrat
     },
   };
 });
-
-export const UNCOMMITTED = 'Uncommitted work';

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CairnError } from '../../core/errors.ts';
 import type { StepRecord } from '../../core/history.ts';
 import { digest } from '../../core/key.ts';
 import { mutex } from '../../core/mutex.ts';
 import type { Workspace } from '../../engine/effect.ts';
 import type { Pass } from '../../engine/pass.ts';
 import type { Task } from '../../engine/task.ts';
+import { setupChanged } from '../../executors/setup.ts';
 import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
 import { toSlug } from '../../workspace/repository.ts';
 import { homeOf } from './home.ts';
@@ -75,6 +75,10 @@ export class Worktree implements Workspace {
     this.state = plan.base;
   }
 
+  get setup(): string | undefined {
+    return this.#plan.setup;
+  }
+
   get hasFolder(): boolean {
     return !this.#pass.preview && existsSync(this.#top);
   }
@@ -99,7 +103,8 @@ export class Worktree implements Workspace {
         this.#grownFrom = this.state;
         this.#isUntouched = false;
       } else await this.#catchUp();
-      if (this.#plan.setup && !this.#notes.isSetUp) await this.#setUp(task, checkout, this.#plan.setup);
+      if (this.setup && !this.#notes.isSetUp && !task.effect.files?.onCopy)
+        await this.#setUp(task, checkout, this.setup);
       // A step that takes no snapshot first still leaves the files in doubt.
       if (task.effect.files?.readOnly !== false || task.info.continued) this.#isUntouched = false;
       this.#foundAs = undefined;
@@ -197,13 +202,7 @@ export class Worktree implements Workspace {
     if (after === before) return this.#write({ isSetUp: true, readyAt: Date.now() });
     await checkout.restore(before);
     const paths = await (await homeOf(this.#pass)).repository.changedPaths(partsOf(before).tree, partsOf(after).tree);
-    throw new CairnError(
-      'SETUP_FAILED',
-      `The worktree's set-up changed ${paths.slice(0, 10).join(', ')}, which would land with the work.`,
-      {
-        hint: 'Have git ignore what it writes, and use a command that leaves lock files alone, such as `npm ci`.',
-      },
-    );
+    throw setupChanged(paths);
   }
 
   async #keep(checkout: Checkout): Promise<State> {

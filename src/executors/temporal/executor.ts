@@ -1,0 +1,182 @@
+import { join, resolve } from 'node:path';
+import type { Agent, Reply } from '../../agents/agent.ts';
+import { customAgent } from '../../agents/registry.ts';
+import { CairnError, fromErrorData, hasCode } from '../../core/errors.ts';
+import { digest } from '../../core/key.ts';
+import { PROTECTED_NAMES } from '../../process/sandbox/protected.ts';
+import { partsOf, toState } from '../../workspace/checkout.ts';
+import { Repository } from '../../workspace/repository.ts';
+import {
+  type Attempt,
+  attemptLost,
+  type CommandJob,
+  type Executor,
+  type Job,
+  type Output,
+  type TurnJob,
+} from '../executor.ts';
+import type { Machine } from '../local-executor.ts';
+import { StepLog, stepLogFile } from '../step-log.ts';
+import type { Exchange } from './exchange.ts';
+import { Follower, type Ticket } from './follower.ts';
+import { notPortable, packTurn } from './luggage.ts';
+import { type Home, Original } from './original.ts';
+import { Outbox } from './outbox.ts';
+import type { Order, Report, Work } from './protocol.ts';
+import { withoutValues } from './secrets.ts';
+import type { Server } from './server.ts';
+import { Watch } from './watch.ts';
+
+/** With the pause before a retry, a dead worker's attempt is with another in 11 s. */
+const HEARTBEAT_TIMEOUT_MS = 10_000;
+/** A step that kills its worker must not take all of them with it. */
+const MAX_WORKERS = 3;
+/** The worker keeps the step's own time limit. This much more is for fetching, setting up and pushing. */
+const MARGIN_MS = 60 * 60_000;
+/** These would fail every step alike, and a resume goes on from them with nothing repeated. */
+const HALTING = ['TEMPORAL_FAILED', 'REMOTE_FAILED', 'UNCOMMITTED_WORK', 'SECRET_IN_FILES', 'GIT_FAILED'];
+
+export interface Coordinator extends Machine, Home {
+  server: Server;
+  exchange: Exchange;
+  /** Takes the jobs that name no queue, and the agents that start no program. */
+  local: Executor;
+  /** Counts the passes of the run. */
+  pass: number;
+  /** Of the attempts whose ending the journal lacks. */
+  tickets(): Ticket[];
+  notice(text: string): void;
+  halt(error: unknown): void;
+}
+
+/** Runs each attempt as an activity on a worker, which outlives this process. */
+export class TemporalExecutor implements Executor {
+  readonly #coordinator: Coordinator;
+  readonly #outbox: Outbox;
+  readonly #watch: Watch;
+  readonly #originals = new Map<string, Promise<Original>>();
+  readonly #counts = new Map<string, number>();
+  readonly #underWay = new Set<string>();
+
+  constructor(coordinator: Coordinator) {
+    const { exchange, server, tickets, notice } = (this.#coordinator = coordinator);
+    this.#outbox = new Outbox(exchange, () => new Set([...this.#underWay, ...tickets().map(({ id }) => id)]));
+    this.#watch = new Watch(server, notice);
+  }
+
+  command(job: CommandJob, attempt: Attempt): Promise<Output> {
+    if (job.queue === undefined) return this.#coordinator.local.command(job, attempt);
+    return this.#run(job, attempt, (sources) => ({ command: { ...job, sources } })) as Promise<Output>;
+  }
+
+  turn(agent: Agent, job: TurnJob, attempt: Attempt): Promise<Reply> {
+    const { local, project } = this.#coordinator;
+    if (agent.simulated || agent.pulls || job.queue === undefined) return local.turn(agent, job, attempt);
+    return this.#run(job, attempt, (sources) => packTurn({ ...job, sources }, project)) as Promise<Reply>;
+  }
+
+  async #run(job: Job, attempt: Attempt, pack: (sources: string[]) => Work): Promise<unknown> {
+    const { project, runDir, secrets, halt } = this.#coordinator;
+    const { stepKey, signal } = attempt;
+    const ticket = (attempt.ticket as Ticket | undefined) ?? { id: this.#nextId(stepKey) };
+    const queue = job.queue!;
+    const timeoutMs = attempt.takeTimeLimit();
+    const log = new StepLog(stepLogFile(runDir, stepKey), secrets);
+    this.#underWay.add(ticket.id);
+    try {
+      if (!attempt.ticket) {
+        // On a worker the project's root is the worker's own clone, so the sandbox would not think of these.
+        const sources = [...job.sources, ...PROTECTED_NAMES.map((name) => join(project.root, name))];
+        await this.#send(pack(sources), attempt, { id: ticket.id, queue, timeoutMs });
+      }
+      const report = await this.#collect(ticket.id, queue, attempt, new Follower(attempt, ticket, log));
+      await this.#takeIn(report, ticket.id, attempt);
+      if (report.wasCutOff) throw await this.#giveUp(attempt, 'it was cancelled');
+      if (report.error) throw fromErrorData(report.error);
+      return report.value;
+    } catch (error) {
+      if (hasCode(error, ...HALTING) && !Object(error).details?.worker) halt(error);
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      this.#underWay.delete(ticket.id);
+      log.close();
+    }
+  }
+
+  #nextId(stepKey: string): string {
+    const { refs, pass } = this.#coordinator;
+    const count = (this.#counts.get(stepKey) ?? 0) + 1;
+    this.#counts.set(stepKey, count);
+    return `${refs.prefix.replace('refs/', '')}/${stepKey}/${pass}.${count}`;
+  }
+
+  async #send(
+    work: Work,
+    attempt: Attempt,
+    { id, queue, timeoutMs }: { id: string; queue: string; timeoutMs: number },
+  ) {
+    const { project, runId, secrets, repository, exchange, refs, pass, server } = this.#coordinator;
+    const { stepKey, signal, workspace } = attempt;
+    const own = 'turn' in work && customAgent(work.turn.name, project.config)?.env;
+    const sealed = withoutValues(work, { ...own, ...project.env }, secrets);
+    const original = await this.#originalOf(workspace);
+    const ignored = await original.ignoredAmong(attempt.artifacts.map((path) => resolve(workspace, path)));
+    if (ignored.length > 0) throw notPortable(`git ignores ${ignored.join(', ')}, which therefore does not travel`);
+
+    const files = await original.capture();
+    const order: Order = { runId, stepKey, files, timeoutMs, ...sealed };
+    const envelope = await exchange.seal(repository, refs.sent(pass), JSON.stringify(order), files.commit);
+    await this.#outbox.send(id, envelope);
+    signal.throwIfAborted();
+    // Durable first, so that no activity exists that a later coordinator would not know of.
+    await attempt.keep({ id });
+    signal.throwIfAborted();
+    const limits = {
+      heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+      startToCloseTimeout: timeoutMs + MARGIN_MS,
+      retry: { maximumAttempts: attempt.once ? 1 : MAX_WORKERS, backoffCoefficient: 1 },
+    };
+    // It may have arrived although the call was cut off, and is then cancelled like any other.
+    await server.start({ id, taskQueue: queue, args: [envelope], ...limits }, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  }
+
+  async #collect(id: string, queue: string, attempt: Attempt, follower: Follower): Promise<Report> {
+    const { signal } = attempt;
+    const ending = await this.#watch.untilEnded({ id, queue, signal, onProgress: (now) => follower.take(now) });
+    if ('envelope' in ending) {
+      const report: Report = JSON.parse(await this.#outbox.receive(id, ending.envelope));
+      follower.take(report, { isLast: true });
+      return report;
+    }
+    if (ending.isForgotten || attempt.once) throw await this.#giveUp(attempt, ending.lost);
+    const message = `No worker finished the attempt, of up to ${MAX_WORKERS} that took it: ${ending.lost}`;
+    throw new CairnError('WORKER_FAILED', this.#coordinator.secrets.mask(message), {
+      hint: "See the workers' own output. A step that takes all of a worker's memory ends like this.",
+    });
+  }
+
+  async #takeIn({ edits, events }: Report, id: string, { workspace, stepKey }: Attempt): Promise<void> {
+    if (!edits) return;
+    const original = await this.#originalOf(workspace);
+    // A sandbox keeps a step from moving the project's HEAD, and the worker's copy is not guarded like that.
+    const mayCommit = !original.isProject || !events.some(({ type }) => type === 'sandbox');
+    const state = mayCommit ? edits.state : toState(partsOf(edits.base.state).head, partsOf(edits.state).tree);
+    const receipt = join(this.#coordinator.runDir, 'received', digest(id));
+    await original.takeIn({ ...edits, state }, receipt, `${stepKey}-${id.split('/').at(-1)}-conflict`);
+  }
+
+  /** Nothing is left to pick up. */
+  async #giveUp({ keep }: Attempt, why: string): Promise<CairnError> {
+    await keep(null);
+    return attemptLost(why);
+  }
+
+  #originalOf(workspace: string): Promise<Original> {
+    const find = async () =>
+      new Original(this.#coordinator, await Repository.find(workspace, this.#coordinator.project.env));
+    if (!this.#originals.has(workspace)) this.#originals.set(workspace, find());
+    return this.#originals.get(workspace)!;
+  }
+}
