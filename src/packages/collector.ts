@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore from 'ignore';
 import { CairnError } from '../core/errors.ts';
-import { type Contents, SUMS_FILE } from '../formats/package/sums.ts';
+import { type Contents } from '../formats/package/sums.ts';
 import { pathWithin } from '../workspace/paths.ts';
 import { checkSize } from './archive.ts';
 import type { Filter } from './filter.ts';
@@ -12,12 +12,12 @@ const rules = (text: string) => ignore().add(text.split(/\s+/));
 const SECRET = rules(
   `.env .env.* *.env !.env.example .envrc .npmrc .yarnrc.yml .netrc .pypirc .pgpass .htpasswd .git-credentials
   .ssh .aws .gnupg *.pem *.key *.p12 *.pfx *.jks *.keystore *.tfstate *.tfvars id_rsa id_dsa id_ecdsa id_ed25519
-  credentials credentials.json .credentials.json auth.json service-account*.json settings.local.json
+  credentials.json .credentials.json auth.json service-account*.json settings.local.json
   secrets.json secrets.yaml secrets.yml secrets.toml`,
 );
 
-/** State, and what packing makes itself. */
-const NEVER = rules(`.git .cairn .cairn-packages node_modules __pycache__ .DS_Store *.tgz /${SUMS_FILE}`);
+/** State, and what is made from other files. */
+const NEVER = rules(`.git .cairn .cairn-packages node_modules __pycache__ .DS_Store *.tgz`);
 
 /** Gathers the files of a package. A link becomes a copy of what it leads to. */
 export class Collector {
@@ -70,7 +70,7 @@ export class Collector {
 interface FolderOptions {
   home?: string;
   skips?: Filter;
-  /** In another's library, a file that looks secret is public, and may be needed. */
+  /** In another's library or repository, a file that looks secret is shared already, and may be needed. */
   isOwn?: boolean;
 }
 

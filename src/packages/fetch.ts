@@ -83,7 +83,7 @@ function fromGit({ url, ref = 'HEAD' }: Spec & { kind: 'git' }, { project }: Npm
     });
     await run('checkout', '--quiet', 'FETCH_HEAD');
     const collector = new Collector();
-    collector.addFolder(dir, '');
+    collector.addFolder(dir, '', { isOwn: false });
     checkPaths([...collector.contents.keys()]);
     return { contents: collector.contents, commit: (await run('rev-parse', 'HEAD')).stdout };
   });

@@ -63,6 +63,7 @@ export async function pack(
   }
   for (const file of found.files) collector.addFile(file, dir);
   const { contents } = collector;
+  contents.delete(SUMS_FILE);
 
   const libraries = Object.keys(declared.dependencies ?? {}).filter(
     (name) => isWholeFolder || (found.libraries.has(name) && name !== 'zod'),

@@ -42,11 +42,11 @@ export async function effectiveRegistry(call: NpmCall): Promise<{ registry: stri
   return { registry, isNamed: Boolean(scoped) || registry !== NPM_DEFAULT };
 }
 
-/** `registry` means that the registry's own rules say who may read it: npm cannot restrict a name with no scope. */
+/** `registry` means that a registry's own rules say who may read it, whatever is asked of it. */
 export function visibilityOf(name: string, registry: string, isPublic = false): 'public' | 'private' | 'registry' {
   if (isPublic) return 'public';
-  if (scopeOf(name)) return 'private';
   if (!isPublicHost(registry)) return 'registry';
+  if (scopeOf(name)) return 'private';
   throw badUsage(
     `Everyone could read ${name} on ${registry}, since it has no scope.`,
     `Add --public if that is meant, or name it @YOUR-SCOPE/${name}.`,
@@ -58,7 +58,8 @@ export function upload(
   { tag, visibility, otp }: { tag: string; visibility: string; otp?: string },
   call: NpmCall,
 ) {
-  const access = { public: ['--access=public'], private: ['--access=restricted'] }[visibility] ?? [];
+  // npm cannot restrict a name with no scope.
+  const access = visibility === 'public' ? ['--access=public'] : scopeOf(call.name) ? ['--access=restricted'] : [];
   return inScratchFolder('the package', async (dir) => {
     const file = join(dir, 'package.tgz');
     writeFileSync(file, tarball);

@@ -14,7 +14,9 @@ import { findSkill } from '../steps/agent/skills.ts';
 import { findSandbox } from '../steps/sandbox.ts';
 import { builtInName } from '../workspace/shipped.ts';
 import { isFile } from '../workspace/text-file.ts';
-import { Asks } from './access.ts';
+import { Asks } from './access/asks.ts';
+import { addGraph } from './access/graph.ts';
+import { addScript } from './access/script.ts';
 import { isCairns } from './bundle.ts';
 import { checkInside } from './collector.ts';
 import type { Manifest } from './manifest.ts';
@@ -44,11 +46,12 @@ export async function survey(entry: string, dir: string, project: Project): Prom
     else {
       const { sound, problems, format } = await readGraph({ file, files, project, checkOnly: true });
       if (!sound) throw invalidWorkflow(file, problems);
-      asks.readPlan(sound.plan);
+      // Its tasks are made by code.
+      if (format === 'cool-workflow') asks.code = true;
+      else addGraph(sound.plan, asks);
       for (const child of sound.childFiles.values()) reached.add(child);
       const { name, version, description } = sound.plan.graph;
-      // What a factory makes is not known until it has run.
-      if (file === entry && format !== 'cool-workflow')
+      if (file === entry && !asks.code)
         found.meta = { name, version: version?.toString(), description, input: sound.plan.inputs.schema };
     }
     const beside = [file, entry, join(dir, 'package.json')];
@@ -57,12 +60,9 @@ export async function survey(entry: string, dir: string, project: Project): Prom
     found.asks.merge(asks);
   }
 
-  for (const [name, text] of Object.entries(files.source.files!)) {
+  for (const name of Object.keys(files.source.files!)) {
     if (name.startsWith('$')) found.asks.add('env', name.slice(1));
-    else {
-      found.files.push(name);
-      found.asks.readText(name, text);
-    }
+    else found.files.push(name);
   }
   for (const file of found.files) checkInside(file, dir);
   return found;
@@ -80,9 +80,9 @@ export function checkLibraries({ libraries }: Survey, { dependencies = {} }: Man
 
 function surveyScript(file: string, files: SourceFiles, asks: Asks, libraries: Survey['libraries']): void {
   const parsed = parseFile(file, files.read(file));
-  if (isClaudeScript(parsed)) return asks.readScript(parsed, 'agent');
+  if (isClaudeScript(parsed)) return addScript(parsed, asks, 'agent');
   for (const module of readModules(parsed, files).values()) {
-    asks.readScript(module);
+    addScript(module, asks);
     for (const { specifier, place, file: target } of module.imports) {
       if (target !== undefined || isBuiltin(specifier)) continue;
       const name = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0];

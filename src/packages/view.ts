@@ -89,7 +89,7 @@ async function read(dir: string, manifest: Manifest, outer: Project) {
     checkInside(folder, dir);
     const name = basename(folder);
     const { upstream = declared[name]?.upstream, ...contract } = readContract(folder);
-    found.asks.readContract(contract);
+    found.asks.addContract(contract);
     const hasContract = Object.keys(contract).length > 0;
     return {
       name,

@@ -40,7 +40,7 @@ test('the tarball has the workflow, its prompts and skills, an entry skill, and 
       format: 1,
       workflow: 'flow.yaml',
       input: { properties: { dir: { type: 'string' } } },
-      access: { code: false, steps: ['agent', 'approve', 'run'], sandboxes: ['readonly'] },
+      access: { code: false, steps: ['agent', 'approve', 'run'], sandboxes: ['none', 'readonly'] },
       skills: { style: { path: 'skills/style', hash: expect.stringMatching(/^[\da-f]{20}$/) } },
     },
   });
@@ -137,7 +137,7 @@ test('a single file takes only what it needs, with the skills of the project, an
     access: {
       code: true,
       agents: ['codex'],
-      sandboxes: ['tight.json'],
+      sandboxes: ['none', 'tight.json'],
       commands: ["echo ${process.env.TEAM ?? ''}"],
       env: ['TEAM'],
     },

@@ -9,7 +9,7 @@ test('publishing shows the files and the destination first, and is restricted un
   const npmrc = `${named.npmrc}@team:registry=${scopes.url}\naccess=public\n`;
   const author = await opened(reviewPackage(), { npmrc });
   const { stdout, stderr } = await author.cairn('publish', 'review', '--registry', named.url, '--tag', 'next');
-  expect(stderr).toMatch(/word\.txt\n\nregistry: http.*\ntag: next\nreadable by: those whom its scope allows/);
+  expect(stderr).toMatch(/word\.txt\n\nregistry: http.*\ntag: next\nreadable by: whoever the registry lets read/);
   expect(stdout).toBe(`Published ${NAME}@1.0.0 to ${named.url}/.\n`);
   expect(named.uploads).toMatchObject([{ access: 'restricted', 'dist-tags': { next: '1.0.0' } }]);
   expect(scopes.uploads).toEqual([]);
@@ -23,6 +23,7 @@ test('it needs a registry that someone named, and a flag to be public on npm', a
   await expect(sdk.publish('review', { dryRun: true })).rejects.toMatchObject({ code: 'NO_REGISTRY' });
   const onNpm = { dryRun: true, registry: 'https://registry.npmjs.org' };
   await expect(sdk.publish('review', onNpm)).rejects.toThrow('Everyone could read review');
+  expect(await sdk.publish('review', { ...onNpm, name: NAME })).toMatchObject({ visibility: 'private' });
   expect(await sdk.publish('review', { ...onNpm, public: true })).toMatchObject({
     visibility: 'public',
     published: false,

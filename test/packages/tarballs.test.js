@@ -159,7 +159,7 @@ roles: { critic: { using: codex, sandbox: none } }
 steps:
   - { id: a, steps: [{ id: b, run: make install, env: { T: '\${{ env.DEPLOY_TOKEN }}' } }] }
   - { id: c, agent: Look, role: critic, check: { run: [npm, test] } }
-  - { id: d, call: child.mjs }`;
+  - { id: d, call: child.mjs, with: { sandbox: data, all: '\${{ env }}' } }`;
   const files = { 'package.json': JSON.stringify(claims), 'flow.yaml': flow, 'child.mjs': 'export default () => 1;' };
   const project = await opened({ 'job.tgz': gzipSync(tar(files)) }, { git: false });
   expect((await project.sdk.info('job.tgz')).access).toEqual({
@@ -169,7 +169,7 @@ steps:
     sandboxes: ['none'],
     commands: ['make install', 'npm test'],
     servers: ['https://example.com/mcp'],
-    env: ['DEPLOY_TOKEN'],
+    env: ['*', 'DEPLOY_TOKEN'],
   });
 });
 

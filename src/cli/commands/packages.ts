@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { plural } from '../../core/text.ts';
+import { indent, paragraphs, plural } from '../../core/text.ts';
 import type { ResultOf } from '../../operations/index.ts';
 import type { packageOperations } from '../../operations/packages/index.ts';
 import type { Commands } from '../commands.ts';
@@ -66,7 +66,7 @@ export const packageCommands: Commands<keyof typeof packageOperations> = {
     },
   },
   info: {
-    examples: ['info @team/review', 'info ./review-1.2.0.tgz', 'info @team/review --installed'],
+    examples: ['info @team/review', 'info ./review-1.2.0.tgz --texts', 'info @team/review --installed'],
     render(info, paint) {
       const { registry, installed, weeklyDownloads } = info;
       const versions = info.versions
@@ -76,7 +76,10 @@ export const packageCommands: Commands<keyof typeof packageOperations> = {
         { installed, registry, versions: versions.join(', ') || null, 'downloads last week': weeklyDownloads },
         paint,
       );
-      return `${[describePackage(info, paint), more].filter(Boolean).join('\n')}\n\n${describeFiles(info, paint)}`;
+      const texts = info.texts.map(
+        ({ path, text }) => `${paint('bold', printable(`${path}:`))}\n${printable(indent(text))}`,
+      );
+      return paragraphs(`${describePackage(info, paint)}\n${more}`.trimEnd(), describeFiles(info, paint), ...texts);
     },
   },
   authLogin: {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installedDir, readLock } from '../../formats/package/lock.ts';
@@ -13,7 +14,7 @@ import { demand } from '../remote.ts';
 import { reach, specOf } from './reach.ts';
 import { lockedAs } from './taking.ts';
 
-const MAX_SHOWN_BYTES = 200_000;
+const MAX_SHOWN_BYTES = 4 * 2 ** 20;
 
 export function listPackages({ store: { root } }: Context) {
   const shelf = new Shelf(root);
@@ -43,7 +44,10 @@ export async function searchPackages(
   return found.map((listing) => ({ ...listing, installed: lock.get(listing.name)?.version ?? null }));
 }
 
-export async function info(input: { spec: string; registry?: string; installed?: boolean }, context: Context) {
+export async function info(
+  input: { spec: string; registry?: string; installed?: boolean; texts?: boolean },
+  context: Context,
+) {
   if (context.remote && !input.installed) demand(context.remote, 'manage', 'Asking the registry');
   const call = await reach(input.registry, context);
   const lock = readLock(call.project.root);
@@ -57,20 +61,18 @@ export async function info(input: { spec: string; registry?: string; installed?:
     name ? askRegistry({ ...call, name }) : { registry: null, versions: [], weeklyDownloads: null },
   ]);
   const view = await examine(contents, call.project);
-  const textOf = (pattern: RegExp | string) => {
-    const path = [...contents.keys()].find((each) =>
-      typeof pattern === 'string' ? each === pattern : pattern.test(each),
-    );
-    return path === undefined ? null : new TextDecoder().decode(contents.get(path)!.data.subarray(0, MAX_SHOWN_BYTES));
-  };
-  return {
-    ...view,
-    ...listed,
-    installed: lock.get(view.name)?.version ?? null,
-    readme: textOf(/^readme(?:\.md)?$/i),
-    history: textOf(/^changelog(?:\.md)?$/i),
-    source: textOf(view.workflow),
-  };
+  const installed = lock.get(view.name)?.version ?? null;
+  return { ...view, ...listed, installed, texts: input.texts ? textsOf(contents) : [] };
+}
+
+/** The smallest first, for as long as they fit. */
+function textsOf(contents: Contents): { path: string; text: string }[] {
+  let left = MAX_SHOWN_BYTES;
+  return [...contents]
+    .filter(([path, { data }]) => !path.startsWith('node_modules/') && isUtf8(data))
+    .sort(([, a], [, b]) => a.data.length - b.data.length)
+    .filter(([, { data }]) => (left -= data.length) >= 0)
+    .map(([path, { data }]) => ({ path, text: new TextDecoder().decode(data) }));
 }
 
 async function askRegistry(call: NpmCall & { name: string }) {

@@ -93,6 +93,7 @@ export const packageOperations = {
       spec: SPEC,
       registry,
       installed: { type: 'boolean', description: "Show the project's copy, and ask no registry." },
+      texts: { type: 'boolean', description: 'Also show the text of its files, up to 4 MB.' },
     },
     positional: ['spec'],
     required: ['spec'],

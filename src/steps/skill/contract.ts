@@ -1,11 +1,13 @@
 import { join } from 'node:path';
-import { load, YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { CairnError, toErrorData } from '../../core/errors.ts';
+import { onDemand } from '../../core/library.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { isFile, readText } from '../../workspace/text-file.ts';
 import { CONTRACT_FILE } from '../agent/skills.ts';
+
+const yaml = onDemand<typeof import('js-yaml')>('js-yaml');
 
 const MAX_BYTES = 2 ** 20;
 
@@ -63,6 +65,7 @@ export function isGuidance({ input, output, effect, completion, recovery }: Cont
 }
 
 function parse(file: string): unknown {
+  const { load, YAMLException } = yaml();
   try {
     return load(readText(file, MAX_BYTES), { maxAliases: 0 });
   } catch (error) {

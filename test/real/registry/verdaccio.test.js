@@ -86,7 +86,7 @@ test('log in, publish, search, pull, run, upgrade while the run waits, and resum
   for (const [path, content] of Object.entries(reviewPackage('1.1.0'))) author.write(path, content);
   expect(await author.json('publish', 'review', '--changelog', 'A new word')).toMatchObject({
     published: true,
-    visibility: 'private',
+    visibility: 'registry',
   });
   expect(await user.json('info', '@team/review')).toMatchObject({
     version: '1.1.0',

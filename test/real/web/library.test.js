@@ -81,7 +81,8 @@ test('a package is found, read, installed, updated and removed, and each version
   await page.getByText(`Updated ${NAME} from 1.0.0 to 1.1.0`).waitFor();
   expect(JSON.parse(project.read('cairn.lock.json')).packages[NAME].version).toBe('1.1.0');
   await follow('Source');
-  await page.getByText('prompts/look.md', { exact: true }).waitFor();
+  await follow('prompts/look.md');
+  await page.getByText('as of 1.1.0').waitFor();
   await look('source');
   await press('Remove');
   await press('Remove it');
@@ -102,7 +103,7 @@ test("a pasted workflow and one of the project's are published, after their file
   await look('publish');
   await page.getByLabel('Workflow').fill('name: lint\nsteps:\n  - id: lint\n    run: npm run lint\n');
   await press('Review');
-  await page.getByText('Those whom its scope allows').waitFor();
+  await page.getByText('Whoever the registry lets read').waitFor();
   await look('review');
   expect(registry.uploads).toEqual([]);
   await press('Publish 0.1.0');

@@ -1,9 +1,8 @@
-import type { ResultOf } from '../../../src/operations/index.ts';
 import { Markdown } from '../../components/content.tsx';
 import { Card } from '../../components/page.tsx';
 import { Badge } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { Access, Details } from './parts.tsx';
+import { Access, Details, type Info, textNamed } from './parts.tsx';
 
 interface Input {
   name: string;
@@ -40,7 +39,8 @@ const INPUTS: Column<Input>[] = [
   },
 ];
 
-export function About({ info }: { info: ResultOf<'info'> }) {
+export function About({ info }: { info: Info }) {
+  const readme = textNamed(info, 'readme');
   const { properties, required } = Object(info.input);
   const inputs = Object.entries(Object(properties)).map(([name, schema]) => ({
     name,
@@ -71,9 +71,9 @@ export function About({ info }: { info: ResultOf<'info'> }) {
             <p className="muted">It declares none.</p>
           )}
         </Card>
-        {info.readme && (
+        {readme && (
           <Card title="README">
-            <Markdown text={info.readme} />
+            <Markdown text={readme} />
           </Card>
         )}
       </div>

@@ -9,9 +9,8 @@ import { Empty, ErrorNotice, Loaded, Notice } from '../../components/states.tsx'
 import { Badge } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { Time } from '../../components/time.tsx';
-import { addressOf, Outcome } from './parts.tsx';
+import { addressOf, type Installed, Outcome } from './parts.tsx';
 
-type Installed = ResultOf<'packages'>[number];
 type Found = ResultOf<'search'>[number];
 
 /** Stands in the address for a search with no words. */
@@ -40,9 +39,9 @@ const INSTALLED: Column<Installed>[] = [
     header: 'Version',
     numeric: true,
     cell: ({ version, status }) => (
-      <>
+      <span className="package-version">
         {status !== 'installed' && <Badge tone={status === 'altered' ? 'bad' : 'warn'}>{status}</Badge>} {version}
-      </>
+      </span>
     ),
   },
 ];
@@ -55,14 +54,14 @@ const FOUND: Column<Found>[] = [
     header: 'Latest',
     numeric: true,
     cell: ({ version, installed }) => (
-      <>
+      <span className="package-version">
         {installed && (
           <Badge tone={installed === version ? 'good' : 'info'}>
             {installed === version ? 'installed' : `you have ${installed}`}
           </Badge>
         )}{' '}
         {version}
-      </>
+      </span>
     ),
   },
 ];
@@ -152,7 +151,7 @@ function InRegistry() {
         name="q"
         type="search"
         aria-label="Words to search for"
-        placeholder="Name, description or keyword"
+        placeholder="Name or keyword"
         defaultValue={words}
         autoFocus={query !== ''}
       />

@@ -7,6 +7,9 @@ import { Notice } from '../../components/states.tsx';
 import { Badge } from '../../components/status.tsx';
 import { plural } from '../../format.ts';
 
+export type Info = ResultOf<'info'>;
+export type Installed = ResultOf<'packages'>[number];
+
 const EFFECTS = {
   read: ['plain', 'reads'],
   write: ['info', 'writes'],
@@ -19,8 +22,12 @@ const bytes = new Intl.NumberFormat('en', {
   minimumFractionDigits: 1,
 });
 
-export function addressOf(name: string, more: { version?: string; tab?: string } = {}): string {
+export function addressOf(name: string, more: { version?: string; tab?: string; file?: string } = {}): string {
   return `/library/package?${new URLSearchParams([['name', name], ...Object.entries(more).filter(([, value]) => value)])}`;
+}
+
+export function textNamed({ texts }: Info, name: string): string | undefined {
+  return texts.find(({ path }) => [name, `${name}.md`].includes(path.toLowerCase()))?.text;
 }
 
 export function Outcome({ of: results }: { of: ResultOf<'pull'> | undefined }) {
@@ -107,14 +114,24 @@ export function Details({ of: details }: { of: Record<string, ReactNode> }) {
   );
 }
 
-export function Files({ files }: Pick<PackageView, 'files'>) {
+export function Files({
+  files,
+  current,
+  hrefOf,
+}: Pick<PackageView, 'files'> & { current?: string; hrefOf?: (path: string) => string }) {
   const own = files.filter(({ path }) => !path.startsWith('node_modules/'));
   return (
     <Card title={plural(files.length, 'file')}>
       <ul className="package-files mono">
         {own.map(({ path, size }) => (
           <li key={path}>
-            <span className="breaks">{path}</span>
+            {hrefOf ? (
+              <Link className="breaks" href={hrefOf(path)} aria-current={path === current ? 'page' : undefined}>
+                {path}
+              </Link>
+            ) : (
+              <span className="breaks">{path}</span>
+            )}
             <span className="muted">{bytes.format(Math.ceil(size / 100) / 10)}</span>
           </li>
         ))}

@@ -74,51 +74,58 @@ function Details({
         ]}
       />
       <Form onSubmit={submit}>
-        {isPasted ? (
-          <Field label="Workflow" hint="In YAML, JSON or Markdown. It can use no file of the project.">
-            <textarea name="text" className="mono" required spellCheck={false} />
-          </Field>
-        ) : (
-          <Field label="Workflow" hint="By name or file. The entry file of a package stands for its whole folder.">
-            <input name="workflow" list="own-workflows" required autoComplete="off" />
-          </Field>
-        )}
-        <datalist id="own-workflows">
-          {own?.map(({ name, description }) => (
-            <option key={name} value={name}>
-              {description}
-            </option>
-          ))}
-        </datalist>
-        <div className="package-pair">
-          <Field label="Package name" hint="Such as @team/review. The default is the workflow’s.">
-            <input name="name" />
-          </Field>
-          <Field label="Version" hint="Such as 1.0.0. Each is published once.">
-            <input name="version" />
-          </Field>
-        </div>
-        <Field label="Description">
-          <input name="description" />
-        </Field>
-        <Field label="What is new">
-          <textarea name="changelog" />
-        </Field>
-        <div className="package-pair">
-          <Field label="Keywords" hint="With commas between.">
-            <input name="keywords" />
-          </Field>
-          <Field label="Tag" hint="The default is latest.">
-            <input name="tag" />
-          </Field>
-        </div>
-        <Checkbox name="public" label="Let everyone read it" />
-        <ErrorNotice error={error} />
-        <div className="row">
-          <Button type="submit" look="primary" isBusy={isBusy}>
-            Review
-          </Button>
-        </div>
+        <div className="package-columns">
+          <div className="stack">
+            {isPasted ? (
+              <Field label="Workflow" hint="In YAML, JSON or Markdown. It can use no file of the project.">
+                <textarea name="text" className="mono" required spellCheck={false} />
+              </Field>
+            ) : (
+              <Field label="Workflow" hint="By name or file. The entry file of a package stands for its whole folder.">
+                <input name="workflow" list="own-workflows" required autoComplete="off" />
+              </Field>
+            )}
+            <datalist id="own-workflows">
+              {own?.map(({ name, description }) => (
+                <option key={name} value={name}>
+                  {description}
+                </option>
+              ))}
+            </datalist>
+            <ErrorNotice error={error} />
+          </div>
+          <div className="stack">
+            <small>What you leave empty comes from its package.json, or from the workflow.</small>
+            <div className="package-pair">
+              <Field label="Package name" hint="Such as @team/review.">
+                <input name="name" />
+              </Field>
+              <Field label="Version" hint="Such as 1.0.0.">
+                <input name="version" />
+              </Field>
+            </div>
+            <Field label="Description">
+              <input name="description" />
+            </Field>
+            <Field label="What is new">
+              <textarea name="changelog" />
+            </Field>
+            <div className="package-pair">
+              <Field label="Keywords" hint="With commas between.">
+                <input name="keywords" />
+              </Field>
+              <Field label="Tag" hint="The default is latest.">
+                <input name="tag" />
+              </Field>
+            </div>
+            <Checkbox name="public" label="Let everyone read it" />
+            <div className="row">
+              <Button type="submit" look="primary" isBusy={isBusy}>
+                Review
+              </Button>
+            </div>
+          </div>
+        </div>{' '}
       </Form>
     </div>
   );

@@ -1,6 +1,7 @@
 import { Link } from 'wouter';
 import type { ResultOf } from '../../../src/operations/index.ts';
 import { useOperation } from '../../api/hooks.ts';
+import { Markdown } from '../../components/content.tsx';
 import { Card } from '../../components/page.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { Badge } from '../../components/status.tsx';
@@ -8,9 +9,9 @@ import { type Column, Table } from '../../components/table.tsx';
 import { Time } from '../../components/time.tsx';
 import { formatCount, formatDuration, plural } from '../../format.ts';
 import { formatShare, meanCost, totalCost } from '../insights/wording.ts';
-import { addressOf } from './parts.tsx';
+import { addressOf, type Info, textNamed } from './parts.tsx';
 
-type Listed = ResultOf<'info'>['versions'];
+type Listed = Info['versions'];
 
 interface Row {
   version: string;
@@ -19,23 +20,15 @@ interface Row {
 }
 
 /** Those of the registry, and any other that has run here. */
-export function Versions({
-  name,
-  listed,
-  installed,
-  canRead,
-}: {
-  name: string;
-  listed: Listed;
-  installed?: string;
-  canRead: boolean;
-}) {
+export function Versions({ info, listed, installed }: { info: Info; listed: Listed; installed?: string }) {
+  const { name } = info;
+  const changelog = textNamed(info, 'changelog');
   const columns: Column<Row>[] = [
     {
       header: 'Version',
       cell: ({ version, listing }) => (
         <div className="row">
-          {canRead && listing ? (
+          {listing ? (
             <Link className="row-link" href={addressOf(name, { version })}>
               {version}
             </Link>
@@ -82,9 +75,15 @@ export function Versions({
               <Table label="Versions" columns={columns} rows={rows} keyOf={({ version }) => version} />
             </Card>
             <small>
-              The runs of this project{reported > 0 && `, and ${formatCount(reported)} that the team reported`}
+              The figures are of this project’s runs
+              {reported > 0 && `, and ${formatCount(reported)} that the team reported`}
               {leftOut > 0 && `, without ${plural(leftOut, 'simulated run')}`}.
             </small>
+            {changelog && (
+              <Card title="Changelog">
+                <Markdown text={changelog} />
+              </Card>
+            )}
           </>
         );
       }}
