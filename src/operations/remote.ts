@@ -4,7 +4,7 @@ import { CairnError, hasCode } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import { canonical } from '../core/key.ts';
 import { loadProfile } from '../executors/profile-file.ts';
-import { builtInName, sourcePath } from '../workspace/shipped.ts';
+import { builtInName, packageDirOf, sourcePath } from '../workspace/shipped.ts';
 import type { Context, Remote, Right, Store } from './context.ts';
 import { findRun } from './find.ts';
 import type { Operation } from './operation.ts';
@@ -96,8 +96,10 @@ function checkPath(path: unknown, store: Store): void {
 async function checkWorkflow(reference: string, store: Store): Promise<string> {
   const { findWorkflow, looksLikeWorkflow } = await import('../formats/catalog.ts');
   const isAllowed = (file: string) => builtInName(file) !== undefined || isOfProject(file, store);
+  const path = sourcePath(store.cwd, reference);
   // Before the search, whose error would name the files that lie beside it.
-  if (isAllowed(sourcePath(store.cwd, reference))) {
+  // A package goes by its name alone, since the files of a removed version may still be there.
+  if (isAllowed(path) && !packageDirOf(path)) {
     const file = findWorkflow(reference, await store.project());
     if (isAllowed(file) && looksLikeWorkflow(file)) return file;
   }

@@ -62,6 +62,14 @@ describe('an external effect', () => {
   });
 });
 
+test.each(['cairn-skill.yml', 'Cairn-Skill.json'])('a contract may be named %s', async (name) => {
+  const h = await createHarness({
+    files: { 'skills/ship/SKILL.md': SKILL, [`skills/ship/${name}`]: { effect: 'external' } },
+    git: false,
+  });
+  expect(await h.run(() => skill('ship'))).toMatchObject({ status: 'waiting' });
+});
+
 test('a skill that reads cannot be given a sandbox that writes', async () => {
   const h = await createHarness({ files: withContract('effect: read') });
   expect((await h.run(() => skill('ship', {}, { sandbox: 'none' }))).error.message).toContain('one that cannot write');

@@ -150,6 +150,15 @@ describe('pinning', () => {
     });
   });
 
+  test('a snapshot of its run tests the version that is locked now', async () => {
+    const { sdk } = await withReview();
+    await sdk.run(NAME, { mock: true, autoConfirmAll: true });
+    await sdk.evalSnapshot('last', { id: 'review' });
+    expect(await sdk.evalReplay('review')).toMatchObject({ passed: true });
+    await sdk.pull(await versionOf('2.0.0'));
+    expect(await sdk.evalReplay('review')).toMatchObject({ passed: false });
+  });
+
   test('a routine starts the version that is locked when it fires', async () => {
     const { sdk } = await withReview();
     await sdk.routineCreate(NAME, { id: 'hook', mock: true });

@@ -16,6 +16,7 @@ import {
 import { readSnapshot, takeSnapshot } from '../../evals/snapshot.ts';
 import { findWorkflow } from '../../formats/catalog.ts';
 import { openWorkflow } from '../../formats/load.ts';
+import { packageNameOf } from '../../formats/package/names.ts';
 import { findSkill, hashFolder } from '../../steps/agent/skills.ts';
 import { replaceFile } from '../../workspace/replace-file.ts';
 import type { Context, Store } from '../context.ts';
@@ -33,7 +34,7 @@ export async function saveSnapshot(
   const file = snapshotFile(store.root, input.id);
   const workflow = input.workflow
     ? inProject(store.root, findWorkflow(input.workflow, await store.project()))
-    : history.options.file;
+    : (packageNameOf(history.options.file ?? '') ?? history.options.file);
   const taken = listSuites(store.root).find((suite) => suite.id === input.id);
   if (!['succeeded', 'partial', 'failed'].includes(history.status))
     throw badUsage(

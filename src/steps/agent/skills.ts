@@ -18,8 +18,8 @@ export interface Skill {
   hasContract: boolean;
 }
 
-export const CONTRACT_FILE = 'cairn-skill.yaml';
-
+/** However it is spelt: a contract that went unseen would leave an effect without its gate. */
+const CONTRACT_FILE = /^cairn[-_.]skill\.(?:ya?ml|json)$/i;
 const SKILL_FOLDERS = ['skills', '.agents/skills', '.claude/skills'];
 const skillsOf = perPass(() => new Map<string, Skill>());
 
@@ -32,7 +32,7 @@ export function loadSkill({ pass, workflowFiles }: Branch, reference: string): S
       name: basename(dir),
       dir,
       hash: hashFolder(dir),
-      hasContract: existsSync(join(dir, CONTRACT_FILE)),
+      hasContract: contractsIn(dir).length > 0,
     });
   }
   return loaded.get(name)!;
@@ -53,6 +53,10 @@ export function findSkill(project: Project, files: (string | undefined)[], refer
   throw new CairnError('UNKNOWN_SKILL', `There is no skill "${reference}".`, {
     hint: `${didYouMean(reference, known)}Give the path of a folder with a SKILL.md, or the name of one in ${SKILL_FOLDERS.join(', ')}.`,
   });
+}
+
+export function contractsIn(dir: string): string[] {
+  return readdirSync(dir).filter((name) => CONTRACT_FILE.test(name));
 }
 
 export function hashFolder(dir: string): string {

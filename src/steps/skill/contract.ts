@@ -4,8 +4,8 @@ import { CairnError, toErrorData } from '../../core/errors.ts';
 import { onDemand } from '../../core/library.ts';
 import { checkSchema } from '../../core/schema/check-schema.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { isFile, readText } from '../../workspace/text-file.ts';
-import { CONTRACT_FILE } from '../agent/skills.ts';
+import { readText } from '../../workspace/text-file.ts';
+import { contractsIn } from '../agent/skills.ts';
 
 const yaml = onDemand<typeof import('js-yaml')>('js-yaml');
 
@@ -47,8 +47,10 @@ export type Contract = z.output<typeof contractSchema>;
 
 /** A skill that has none promises nothing, and gets an empty one. */
 export function readContract(dir: string): Contract {
-  const file = join(dir, CONTRACT_FILE);
-  if (!isFile(file)) return {};
+  const [name, another] = contractsIn(dir);
+  if (name === undefined) return {};
+  const file = join(dir, name);
+  if (another) throw invalid(`The skill has a second contract, ${another}.`, file);
   const checked = contractSchema.safeParse(parse(file));
   if (checked.success) return checked.data;
   const problems = checked.error.issues.map((issue) => {
