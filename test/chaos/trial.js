@@ -14,6 +14,8 @@ const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.
 export class Trial {
   #cleanUps = [];
   #startMs = 300;
+  /** The kills since a step last finished. Each gives the next process a little longer, so that the run ends. */
+  #fruitless = 0;
 
   /** `tally` counts what is done to it. The kills stop at `maxKills`. */
   constructor({ cli, seed, fault, extraSteps, maxKills, patienceMs, tally }) {
@@ -68,9 +70,11 @@ export class Trial {
   async #endure(command) {
     const { chance, between, fraction, spread } = this.dice;
     const { tally, fault, project } = this;
+    const finished = () => new Set(this.ledger.filter(([what]) => what === 'got').map(String)).size;
+    const finishedBefore = finished();
     const child = this.#start(command);
     const isFaulted = fault !== undefined && chance(0.5);
-    let isKilled = tally.kills < this.maxKills && chance(fault === 'disk' && isFaulted ? 0.2 : 0.9);
+    let isKilled = tally.kills < this.maxKills && (fault !== 'disk' || !isFaulted || chance(0.2));
     let endFault;
     try {
       if (isFaulted && (await this.#moment(child))) {
@@ -98,6 +102,7 @@ export class Trial {
     if (!isKilled || chance(0.5)) await this.#expectNoProcess();
     if (isKilled) {
       tally.kills += 1;
+      this.#fruitless = finished() > finishedBefore ? 0 : this.#fruitless + 1;
       return void this.#note('killed');
     }
     const summary = stdout.startsWith('{') ? JSON.parse(stdout) : {};
@@ -151,7 +156,7 @@ export class Trial {
   #moment(child) {
     const count = () => new Set(this.project.lines(this.project.env.LEDGER)).size;
     const before = count();
-    const target = before + this.dice.between(1, 4);
+    const target = before + this.dice.between(1, 4) + this.#fruitless;
     return this.#until(child, () => {
       const now = count();
       if (now > before) this.#startMs = child.firstSignMs ??= performance.now() - child.bornAt;
