@@ -15,6 +15,8 @@ const { values: flags } = parseArgs({
     steps: { type: 'string', default: '8' },
     faults: { type: 'string', default: 'none,disk,none,lock,none,clock' },
     patience: { type: 'string', default: '30' },
+    cli: { type: 'string' },
+    only: { type: 'string', default: '' },
     sabotage: { type: 'boolean' },
     'keep-going': { type: 'boolean' },
     'in-namespace': { type: 'boolean' },
@@ -35,14 +37,14 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
 }
 
 if (flags.sabotage) {
-  for (const [name, sabotage] of Object.entries(SABOTAGE)) {
+  for (const [name, sabotage] of Object.entries(SABOTAGE).filter(([name]) => name.includes(flags.only))) {
     const { broken, kills } = await campaign(buildCopy(sabotage), [sabotage.fault ?? 'none'], () => {});
     const [first] = broken;
     console.log(`${name}: ${first ? `noticed after ${kills} kills, as "${first.message}"` : 'NOT NOTICED'}`);
     if (first?.promise !== sabotage.noticedAs) process.exitCode = 1;
   }
 } else {
-  const { broken, ...tally } = await campaign(buildCopy(), flags.faults.split(','), console.error);
+  const { broken, ...tally } = await campaign(flags.cli ?? buildCopy(), flags.faults.split(','), console.error);
   console.log(JSON.stringify({ ...tally, broken: broken.length }));
   process.exitCode = Number(broken.length > 0);
 }
