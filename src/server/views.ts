@@ -4,7 +4,7 @@ import { isRecord } from '../core/json.ts';
 import { summarize } from '../core/summary.ts';
 import { excerpt } from '../core/text.ts';
 import type { Found } from '../operations/find.ts';
-import { currentSteps, viewStep } from '../reports/step-view.ts';
+import { currentSteps, predecessorsOf, viewStep } from '../reports/step-view.ts';
 import { readingOf } from './readings.ts';
 import { hasEnded } from './stream.ts';
 
@@ -54,11 +54,11 @@ export function stepSummary(step: StepRecord, history: History) {
 /** What wfm's clients read of one step. `request` is what the step was asked. */
 export function stepDetail(step: StepRecord, history: History, request: unknown) {
   const { prompt, system, skills = [], mcp = {} } = Object(request);
-  const { result, info, model = null } = step;
+  const { result, model = null } = step;
   return {
     ...stepSummary(step, history),
     objective: Object(step.wait?.proposal).objective ?? prompt ?? null,
-    dependsOn: [info.follows ?? [], Array.isArray(info.joins) ? info.joins : []].flat(),
+    dependsOn: predecessorsOf(step, history).map(({ key }) => key),
     config: {
       model,
       skills,
