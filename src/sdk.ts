@@ -1,4 +1,4 @@
-import { CairnError } from './core/errors.ts';
+import { badUsage } from './core/errors.ts';
 import { didYouMean } from './core/suggest.ts';
 import type { Summary } from './core/summary.ts';
 import { isWorkflow, type Workflow } from './core/workflow.ts';
@@ -73,9 +73,7 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
     const table: Record<string, Operation> =
       name === 'run' ? { run } : (await import('./operations/index.ts')).operations;
     if (!Object.hasOwn(table, name))
-      throw new CairnError('BAD_USAGE', `Cairn has no operation "${name}".`, {
-        hint: didYouMean(name, Object.keys(table)),
-      });
+      throw badUsage(`Cairn has no operation "${name}".`, didYouMean(name, Object.keys(table)));
     const [subject] = table[name]!.positional;
     return execute(name, table[name]!, subject ? { ...options, [subject]: first } : { ...(first as object) }, context);
   }
@@ -95,9 +93,7 @@ export async function openCairn({ onEvent, onActivity, ...storeOptions }: CairnO
       return track(perform('run', workflow.meta.name, { ...options, id }));
     },
     async close() {
-      closing.abort(
-        new CairnError('BAD_USAGE', 'This Cairn has been closed.', { hint: 'Open another with openCairn().' }),
-      );
+      closing.abort(badUsage('This Cairn has been closed.', 'Open another with openCairn().'));
       for (const drive of drives) drive.interrupt();
       while (pending.size > 0) await Promise.allSettled(pending);
       await context.store.close();

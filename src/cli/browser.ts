@@ -1,5 +1,5 @@
 import open from 'open';
-import type { Address } from '../operations/serve.ts';
+import type { Address } from '../operations/serve/index.ts';
 
 /** Opens the signed-in address, with a ticket in place of its token. */
 export async function openInBrowser({ url, token }: Address): Promise<void> {

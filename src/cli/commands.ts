@@ -10,13 +10,13 @@ import { packageCommands } from './commands/packages.ts';
 import { reportCommands } from './commands/reports.ts';
 import { runCommands } from './commands/runs.ts';
 import { sandboxCommands } from './commands/sandbox.ts';
+import { servingCommands } from './commands/serving.ts';
+import { skillCommands } from './commands/skills.ts';
 import { teamCommands } from './commands/teams.ts';
 import { telemetryCommands } from './commands/telemetry.ts';
 import { triggerCommands } from './commands/triggers.ts';
 import { upkeepCommands } from './commands/upkeep.ts';
 import { workflowCommands } from './commands/workflows.ts';
-import { servingCommands } from './serving.ts';
-import { skillCommands } from './skills.ts';
 import type { Request } from './program.ts';
 import type { Paint } from './terminal.ts';
 

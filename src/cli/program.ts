@@ -1,8 +1,8 @@
-import { createRequire } from 'node:module';
 import { Command as Parser, InvalidArgumentError, Option } from 'commander';
 import { type OperationName, operations } from '../operations/index.ts';
 import type { Field, Operation } from '../operations/operation.ts';
 import { toKebabCase } from '../operations/running.ts';
+import { ownVersion } from '../workspace/shipped.ts';
 import { addCallers } from './callers.ts';
 import { commands } from './commands.ts';
 import { overview, termOf } from './overview.ts';
@@ -47,7 +47,7 @@ const VALUE_NAMES = { string: 'text', integer: 'n', number: 'number', array: 'te
 export function buildProgram(onRequest: (request: Request | OwnTask) => void, firstWord?: string): Parser {
   const program = new Parser('cairn')
     .description('Runs long jobs across AI coding agents, and survives crashes.')
-    .version(createRequire(import.meta.url)('cairnflow/package.json').version)
+    .version(ownVersion())
     // A workflow may have an input that is named `version`.
     .enablePositionalOptions()
     .exitOverride()

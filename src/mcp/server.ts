@@ -1,16 +1,14 @@
-import { createRequire } from 'node:module';
 import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
 import { badUsage, toErrorData } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Store } from '../operations/context.ts';
+import { ownVersion } from '../workspace/shipped.ts';
 import { bounded } from './bounded.ts';
 import type { Tool } from './tool.ts';
 
-const { version } = createRequire(import.meta.url)('cairnflow/package.json');
-
 /** The SDK's plain server leaves the checking of input to the operations, so that errors are the same everywhere. */
 export function createServer(tools: Record<string, Tool>, store: Store, instructions: string): Server {
-  const server = new Server({ name: 'cairn', version }, { capabilities: { tools: {} }, instructions });
+  const server = new Server({ name: 'cairn', version: ownVersion() }, { capabilities: { tools: {} }, instructions });
 
   server.setRequestHandler('tools/list', () => ({
     tools: Object.entries(tools).map(([name, { description, fields, required, annotations }]) => ({

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import type { Config, Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Drive } from '../engine/drive.ts';
 import type { Observer } from '../engine/pass.ts';
 import { Journal } from '../journal/journal.ts';
-import type { Address, ServeOptions } from './serve.ts';
+import type { Address, ServeOptions } from './serve/index.ts';
 
 export const CONFIG_FILE = 'cairn.config.json';
 
@@ -67,9 +67,7 @@ export class Store {
 
   constructor({ cwd = '.', env = process.env, dir = env.CAIRN_DIR || undefined, config }: StoreOptions) {
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new CairnError('BAD_USAGE', `There is no folder ${resolve(cwd)}.`, {
-        hint: 'Give a folder of the project as `cwd`.',
-      });
+      throw badUsage(`There is no folder ${resolve(cwd)}.`, 'Give a folder of the project as `cwd`.');
     }
     this.cwd = realpathSync.native(cwd);
     this.root = findRoot(this.cwd) ?? this.cwd;

@@ -18,7 +18,7 @@ import { routineOperations } from './routines/index.ts';
 import { resume, run } from './running.ts';
 import { sandboxList, sandboxShow, sandboxValidate } from './sandbox.ts';
 import { scheduleOperations } from './schedules/index.ts';
-import { events, serve, ui } from './serve.ts';
+import { events, serve, ui } from './serve/index.ts';
 import { skillInspect, skillInstall, skillList } from './skills/index.ts';
 import { stateCheck } from './state-check.ts';
 import { stats } from './stats.ts';

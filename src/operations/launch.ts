@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import type { PassReason, RunOptions } from '../core/events.ts';
 import { History } from '../core/history.ts';
 import { canonical, digest, withUnixNewlines } from '../core/key.ts';
@@ -13,8 +13,8 @@ import { checkInput } from '../engine/invoke.ts';
 import { storedFiles, storedValue } from '../formats/stored-source.ts';
 import { Secrets } from '../process/secrets.ts';
 import { boardOf } from '../steps/board/index.ts';
-import { pathWithin } from '../workspace/paths.ts';
 import { isSwitchedOn } from '../telemetry/switch.ts';
+import { pathWithin } from '../workspace/paths.ts';
 import { builtInName, isBuiltInName, packageDirOf, sourcePath } from '../workspace/shipped.ts';
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
@@ -79,9 +79,10 @@ export async function planLaunch(request: Launch, context: Context): Promise<Dri
 
   let given = request.input;
   if (loaded.takesArguments && given !== undefined) {
-    throw new CairnError('BAD_USAGE', 'A plain script has arguments, and no input.', {
-      hint: 'Give them after its name: `cairn run FILE -- ARGUMENT`.',
-    });
+    throw badUsage(
+      'A plain script has arguments, and no input.',
+      'Give them after its name: `cairn run FILE -- ARGUMENT`.',
+    );
   }
   if (words && loaded.takesArguments)
     options.argv = (await import('./input.ts')).scriptArguments(words.given, loaded, words.flags);

@@ -8,7 +8,11 @@ export async function refuseOwnSteps({ id, owner }: Run, { env }: Store): Promis
   const isBelowOwner = async () =>
     owner?.dedicated && (await import('../process/ancestry.ts')).ancestorPids().includes(owner.pid);
   if (!Branch.isInRun && !env.CAIRN_STEP && env.CAIRN_RUN !== id && !(await isBelowOwner())) return;
-  throw new CairnError('NOT_ALLOWED', 'A step cannot settle a wait.', {
+  throw notForSteps('settle a wait');
+}
+
+export function notForSteps(action: string): CairnError {
+  return new CairnError('NOT_ALLOWED', `A step cannot ${action}.`, {
     hint: 'Ask the person who runs the workflow to give this command.',
   });
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CairnError, type ErrorData } from '../core/errors.ts';
+import { badUsage, type ErrorData } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import type { Summary } from '../core/summary.ts';
 import { Drive } from '../engine/drive.ts';
@@ -78,12 +78,9 @@ export const run = operation({
   ): Promise<Summary> {
     checkRunId(id);
     if (workflow.startsWith('-')) {
-      throw new CairnError(
-        'BAD_USAGE',
+      throw badUsage(
         `${workflow} is no flag of the command, and the workflow comes before its inputs.`,
-        {
-          hint: 'Write `cairn run WORKFLOW --NAME VALUE`. `cairn run --help` lists the flags.',
-        },
+        'Write `cairn run WORKFLOW --NAME VALUE`. `cairn run --help` lists the flags.',
       );
     }
     const flags = Object.keys(run.fields).map(toKebabCase);
@@ -149,9 +146,10 @@ export function toKebabCase(name: string): string {
 
 export function checkRunId(id: string): void {
   if (/^\w[\w.:@/+=-]{0,199}$/.test(id) && id !== 'last') return;
-  throw new CairnError('BAD_USAGE', `"${id.slice(0, 200)}" cannot be the id of a run.`, {
-    hint: 'Use up to 200 letters, digits and . : @ / + = _ -, beginning with a letter or digit, and not the word "last".',
-  });
+  throw badUsage(
+    `"${id.slice(0, 200)}" cannot be the id of a run.`,
+    'Use up to 200 letters, digits and . : @ / + = _ -, beginning with a letter or digit, and not the word "last".',
+  );
 }
 
 /** Only what was given, so that the run keeps its other options. */

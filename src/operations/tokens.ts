@@ -1,6 +1,7 @@
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import type { Right, Store } from './context.ts';
 import { operation } from './operation.ts';
+import { notForSteps } from './own-steps.ts';
 
 export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'manage', 'admin'];
 
@@ -21,15 +22,12 @@ export const tokenCreate = operation({
   positional: ['name'],
   required: ['name'],
   async handle({ name, can = [] }, { store, remote }) {
-    if (store.env.CAIRN_STEP) {
-      throw new CairnError('NOT_ALLOWED', 'A step cannot make a token.', {
-        hint: 'Ask the person who runs the workflow to give this command.',
-      });
-    }
+    if (store.env.CAIRN_STEP) throw notForSteps('make a token');
     if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_+-]{0,99}$/u.test(name)) {
-      throw new CairnError('BAD_USAGE', `"${name.slice(0, 100)}" cannot be the name of a token.`, {
-        hint: 'Use up to 100 letters, digits, spaces and . @ _ + -, beginning with a letter or digit.',
-      });
+      throw badUsage(
+        `"${name.slice(0, 100)}" cannot be the name of a token.`,
+        'Use up to 100 letters, digits, spaces and . @ _ + -, beginning with a letter or digit.',
+      );
     }
     const rights = rightsIn(can);
     if (remote) for (const right of rights) (await import('./remote.ts')).demand(remote, right, 'Making such a token');
@@ -73,7 +71,5 @@ function rightsIn(lists: string[]): Right[] {
   const onlyReports = asked.length > 0 && asked.every((word) => word === 'report');
   if (unknown === undefined)
     return RIGHTS.filter((right) => (right === 'read' && !onlyReports) || asked.includes(right));
-  throw new CairnError('BAD_USAGE', `There is no right "${unknown}".`, {
-    hint: `The rights are ${RIGHTS.join(', ')}.`,
-  });
+  throw badUsage(`There is no right "${unknown}".`, `The rights are ${RIGHTS.join(', ')}.`);
 }

@@ -1,5 +1,5 @@
-import { dump } from 'js-yaml';
 import { excerpt } from '../core/text.ts';
+import { toYaml } from '../formats/yaml.ts';
 import { toName } from './manifest.ts';
 
 interface Described {
@@ -17,7 +17,7 @@ export function entrySkill({ name, description, input }: Described): string {
     ? `\nIts input is JSON that fits this schema:\n\n\`\`\`json\n${JSON.stringify(input, null, 2)}\n\`\`\`\n`
     : '';
   return `---
-${dump(frontMatter, { lineWidth: -1 })}---
+${toYaml(frontMatter)}---
 
 # ${name}
 

@@ -1,4 +1,4 @@
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import type { Summary } from '../core/summary.ts';
 import { briefSummaryOf, type Found } from '../operations/find.ts';
 import { demand } from '../operations/remote.ts';
@@ -48,9 +48,10 @@ async function readBody(call: Call): Promise<Body> {
   for (const [field, value] of given) {
     const isKnown = DECISION_FIELDS.some((known) => known === field);
     if (isKnown && typeof value === 'string') continue;
-    throw new CairnError('BAD_USAGE', isKnown ? `${field} must be a string.` : `There is no field "${field}".`, {
-      hint: `The body takes ${DECISION_FIELDS.join(', ')}.`,
-    });
+    throw badUsage(
+      isKnown ? `${field} must be a string.` : `There is no field "${field}".`,
+      `The body takes ${DECISION_FIELDS.join(', ')}.`,
+    );
   }
   return Object.fromEntries(given);
 }

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { CairnError, hasCode, toErrorData } from '../core/errors.ts';
+import { badUsage, CairnError, hasCode, toErrorData } from '../core/errors.ts';
 import type { Context } from '../operations/context.ts';
-import type { ServeOptions } from '../operations/serve.ts';
+import type { ServeOptions } from '../operations/serve/index.ts';
 import { tokensOf } from '../operations/tokens.ts';
 import { isLoopback } from './access.ts';
 import { createApp } from './app.ts';
@@ -73,5 +73,5 @@ function checkToken(token: string, host: string): void {
   if (host !== '' && token.length >= minimum && /^[!-~]+$/.test(token)) return;
   const problem =
     host === '' ? 'The host is empty.' : `On ${host}, a token needs ${minimum} or more ASCII characters, and no space.`;
-  throw new CairnError('BAD_USAGE', problem, { hint: 'Leave it out, to get a safe one.' });
+  throw badUsage(problem, 'Leave it out, to get a safe one.');
 }

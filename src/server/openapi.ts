@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { operations } from '../operations/index.ts';
 import type { Operation } from '../operations/operation.ts';
+import { ownVersion } from '../workspace/shipped.ts';
 import { DECISION_FIELDS } from './decide.ts';
 import { FAILURES } from './errors.ts';
 import { RUN_STATUSES } from './lists.ts';
@@ -86,7 +86,7 @@ export function openApi() {
   ]);
   return {
     openapi: '3.1.0',
-    info: { title: 'Cairn', version: createRequire(import.meta.url)('cairnflow/package.json').version },
+    info: { title: 'Cairn', version: ownVersion() },
     security: [{ token: [] }],
     paths: Object.fromEntries(
       [...Object.entries(ROUTES), ...routes].map(([path, route]) => [path, describe(path, route)]),

@@ -1,4 +1,4 @@
-import { CairnError } from '../core/errors.ts';
+import { badUsage, CairnError } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Summary } from '../core/summary.ts';
 import { executeApart } from '../mcp/apart.ts';
@@ -28,9 +28,7 @@ export async function perform<Name extends OperationName>(
   const { context, onlyRun } = call.var;
   const definition: Operation = operations[name];
   if (input.follow) {
-    throw new CairnError('BAD_USAGE', `${name}: one response cannot follow a run.`, {
-      hint: 'Read the stream at /runs/RUN/events.',
-    });
+    throw badUsage(`${name}: one response cannot follow a run.`, 'Read the stream at /runs/RUN/events.');
   }
   const held = onlyRun === undefined ? { ...input } : await heldToRun(call, name, input);
   const detaches = 'detach' in definition.fields && (input.detach ?? false) === false;

@@ -1,5 +1,5 @@
 import type { Context as HonoContext } from 'hono';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import type { Context } from '../operations/context.ts';
 
@@ -17,7 +17,7 @@ export type Call = HonoContext<{ Variables: Variables }>;
 /** No body is an empty object. */
 export async function bodyOf(call: Call): Promise<Record<string, unknown>> {
   const refuse = (problem: string) =>
-    new CairnError('BAD_USAGE', `The body ${problem}.`, { hint: 'Send a JSON object. /openapi.json has its fields.' });
+    badUsage(`The body ${problem}.`, 'Send a JSON object. /openapi.json has its fields.');
   const text = (await call.req.text()).trim();
   let body: unknown;
   try {
@@ -32,16 +32,12 @@ export async function bodyOf(call: Call): Promise<Record<string, unknown>> {
 export function wholeNumber(name: string, text: string | undefined, minimum = 0): number | undefined {
   if (!text) return undefined;
   if (/^\d{1,15}$/.test(text) && Number(text) >= minimum) return Number(text);
-  throw new CairnError('BAD_USAGE', `${name} must be a whole number from ${minimum} up, but got ${text}.`, {
-    hint: 'Give one, or leave it out.',
-  });
+  throw badUsage(`${name} must be a whole number from ${minimum} up, but got ${text}.`, 'Give one, or leave it out.');
 }
 
 export function oneOf<Choice extends string>(name: string, text: string | undefined, choices: readonly Choice[]) {
   if (!text || choices.includes(text as Choice)) return (text || undefined) as Choice | undefined;
-  throw new CairnError('BAD_USAGE', `${name} must be one of ${choices.join(', ')}, but got ${text}.`, {
-    hint: 'Give one, or leave it out.',
-  });
+  throw badUsage(`${name} must be one of ${choices.join(', ')}, but got ${text}.`, 'Give one, or leave it out.');
 }
 
 export function limitOf(call: Call, usual: number): number {

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { showStep } from '../operations/inspect.ts';
-import { pageOfEvents } from '../operations/serve-events.ts';
+import { pageOfEvents } from '../operations/serve/events.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import { decide, VERBS } from './decide.ts';
 import { listRuns } from './lists.ts';

@@ -2,8 +2,8 @@ import { toErrorData } from '../core/errors.ts';
 import type { Drive } from '../engine/drive.ts';
 import type { Context } from '../operations/context.ts';
 import { runSchedules } from '../operations/schedules/daemon.ts';
-import type { Address, ServeOptions } from '../operations/serve.ts';
-import { keepRunsGoing, markServed } from '../operations/serve-runs.ts';
+import type { Address, ServeOptions } from '../operations/serve/index.ts';
+import { keepRunsGoing, markServed } from '../operations/serve/runs.ts';
 import { listen } from './listen.ts';
 
 /** Serves a project until the caller's signal. Gives the address at once, and the store closes only after the server. */

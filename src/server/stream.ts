@@ -1,5 +1,5 @@
 import type { Found } from '../operations/find.ts';
-import { pageOfEvents } from '../operations/serve-events.ts';
+import { pageOfEvents } from '../operations/serve/events.ts';
 
 const POLL_MS = 10;
 /** How often a reader with no news looks whether it is still wanted, and still allowed. */

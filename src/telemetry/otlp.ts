@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { ownVersion } from '../workspace/shipped.ts';
 
 export type Attributes = Record<string, string | number | boolean | undefined>;
 
@@ -26,7 +26,7 @@ const STATUS_ERROR = 2;
  * strings. The official exporter would add 27 MB to every install, for a feature that is off.
  */
 export function toOtlp(spans: Span[], serviceName: string): object {
-  const scope = { name: 'cairnflow', version: createRequire(import.meta.url)('cairnflow/package.json').version };
+  const scope = { name: 'cairnflow', version: ownVersion() };
   const resource = { attributes: keyValues({ 'service.name': serviceName }) };
   return { resourceSpans: [{ resource, scopeSpans: [{ scope, spans: spans.map(encode) }] }] };
 }

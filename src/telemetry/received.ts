@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import type { Tally } from '../core/tally.ts';
 import { MAX_NAME_LENGTH } from './names.ts';
 
@@ -39,7 +39,8 @@ export function readReceived(summary: unknown): Tally {
   const { data, error } = schema.safeParse(summary);
   if (data) return { ...data, startedAt: Math.max(EARLIEST, Math.min(data.startedAt, Date.now())) };
   const [{ path, message }] = error.issues as [z.core.$ZodIssue];
-  throw new CairnError('BAD_USAGE', `That is no summary of a run. ${['summary', ...path].join('.')}: ${message}`, {
-    hint: 'A Cairn sends these by itself, after `cairn telemetry on --team URL`.',
-  });
+  throw badUsage(
+    `That is no summary of a run. ${['summary', ...path].join('.')}: ${message}`,
+    'A Cairn sends these by itself, after `cairn telemetry on --team URL`.',
+  );
 }

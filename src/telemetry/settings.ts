@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CairnError } from '../core/errors.ts';
+import { badUsage } from '../core/errors.ts';
 import { readJson } from '../formats/json.ts';
+import { replaceFile } from '../workspace/replace-file.ts';
 import { type Place, settingsFile } from './switch.ts';
 
 export interface Settings {
@@ -35,8 +36,7 @@ export function save(changes: Settings, place: Place): void {
   const file = settingsFile(place);
   const text = JSON.stringify({ ...saved(place), ...changes, project: place.root }, null, 2);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.${process.pid}`, `${text}\n`, { mode: 0o600 });
-  renameSync(`${file}.${process.pid}`, file);
+  replaceFile(file, `${text}\n`, { mode: 0o600 });
 }
 
 export function discard(place: Place): void {
@@ -57,9 +57,10 @@ function check({ traces, team }: Settings): Omit<Destination, 'setBy'>[] {
   if (team) {
     const token = team.token?.trim() ?? '';
     if (!/^[!-~]+$/.test(token)) {
-      throw new CairnError('BAD_USAGE', "A team's server needs a token, with no space in it.", {
-        hint: 'Make one there with `cairn token create NAME --can report`, and give it as --token or CAIRN_TEAM_TOKEN.',
-      });
+      throw badUsage(
+        "A team's server needs a token, with no space in it.",
+        'Make one there with `cairn token create NAME --can report`, and give it as --token or CAIRN_TEAM_TOKEN.',
+      );
     }
     const url = endpoint(team.url, '/operations/telemetryReceive');
     destinations.push({ kind: 'team', url, headers: { authorization: `Bearer ${token}` } });
@@ -71,9 +72,10 @@ function check({ traces, team }: Settings): Omit<Destination, 'setBy'>[] {
 function endpoint(text: string, path: string): string {
   const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw new CairnError('BAD_USAGE', 'An address for telemetry must be http or https, with no password or query.', {
-      hint: 'Write it as http://localhost:4318, and give any secret as a header or token.',
-    });
+    throw badUsage(
+      'An address for telemetry must be http or https, with no password or query.',
+      'Write it as http://localhost:4318, and give any secret as a header or token.',
+    );
   }
   const base = url.origin + url.pathname.replace(/\/+$/, '');
   return base.endsWith(path) ? base : base + path;
@@ -82,9 +84,7 @@ function endpoint(text: string, path: string): string {
 function toHeader(text: string): [string, string] {
   const [, name, value] = /^([\w-]+) *[=:] *([ -~]+)$/.exec(text.trim()) ?? [];
   if (name) return [name.toLowerCase(), value!];
-  throw new CairnError('BAD_USAGE', 'A header must be NAME=VALUE, in ASCII.', {
-    hint: 'Write it as "authorization=Bearer TOKEN".',
-  });
+  throw badUsage('A header must be NAME=VALUE, in ASCII.', 'Write it as "authorization=Bearer TOKEN".');
 }
 
 function listed(text = ''): string[] {

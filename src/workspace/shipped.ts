@@ -14,6 +14,10 @@ export function shipped(...path: string[]): string {
   return join(packageDir, ...path);
 }
 
+export function ownVersion(): string {
+  return createRequire(import.meta.url)('cairnflow/package.json').version;
+}
+
 /** The name under which a built-in's file is stored. Unlike its path, it holds wherever the package is installed. */
 export function builtInName(path: string): string | undefined {
   const dir = dirname(path);

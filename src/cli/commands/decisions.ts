@@ -1,6 +1,6 @@
 import type { Commands } from '../commands.ts';
-import { sendable } from '../serving.ts';
 import { outcome } from '../summary.ts';
+import { sendable } from './serving.ts';
 
 const decision = { ...outcome, drives: true };
 

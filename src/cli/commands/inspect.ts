@@ -2,11 +2,11 @@ import { formatDuration } from '../../core/duration.ts';
 import type { RunListing } from '../../operations/inspect.ts';
 import { formatUsage } from '../../reports/narrate.ts';
 import type { Commands } from '../commands.ts';
-import { sendable } from '../serving.ts';
 import { describeStatus } from '../status.ts';
 import { fields, table } from '../table.ts';
 import { forStdout, type Paint, printable } from '../terminal.ts';
 import { describeEnforcement } from './sandbox.ts';
+import { sendable } from './serving.ts';
 
 export const inspectCommands: Commands<'status' | 'steps' | 'show' | 'diff' | 'logs'> = {
   status: {

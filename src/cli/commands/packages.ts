@@ -46,9 +46,7 @@ export const packageCommands: Commands<keyof typeof packageOperations> = {
     examples: ['packages'],
     render(packages, paint) {
       const rows = packages.map(({ name, version, status, from }) => ({ name, version, status, from }));
-      return rows.length > 0
-        ? table(rows, paint)
-        : 'No packages. `cairn search` finds some, and `cairn pull` installs one.';
+      return table(rows, paint) || 'No packages. `cairn search` finds some, and `cairn pull` installs one.';
     },
     remark: (packages) =>
       packages.some(({ status }) => status !== 'installed') ? '`cairn pull` restores them.' : undefined,
@@ -62,7 +60,7 @@ export const packageCommands: Commands<keyof typeof packageOperations> = {
         installed: installed ?? '',
         description: description ?? '',
       }));
-      return rows.length > 0 ? table(rows, paint) : 'No workflow package matches.';
+      return table(rows, paint) || 'No workflow package matches.';
     },
   },
   info: {

@@ -2,10 +2,10 @@ import { plural } from '../../core/text.ts';
 import type { Preview } from '../../operations/running.ts';
 import type { Commands } from '../commands.ts';
 import { exitCodeOf, TIMED_OUT } from '../exit-codes.ts';
-import { attachable, sendable } from '../serving.ts';
 import { describeOutput, describeRun, outcome } from '../summary.ts';
 import { table } from '../table.ts';
 import { type Paint, printable } from '../terminal.ts';
+import { attachable, sendable } from './serving.ts';
 
 export const runCommands: Commands<'run' | 'resume' | 'fork' | 'wait' | 'cancel'> = {
   run: {

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../core/duration.ts';
 import type { Work } from '../../core/tally.ts';
 import { plural } from '../../core/text.ts';
+import { formatCost } from '../../reports/narrate.ts';
 import type { Figures } from '../../reports/stats/figures.ts';
 import type { Stats } from '../../reports/stats/stats.ts';
 import type { Command } from '../commands.ts';
@@ -65,7 +66,7 @@ function cells(figures: Figures, unit: 'run' | 'call') {
     // Rounding down keeps 100% for a record with no failure.
     success: successRate === null ? '-' : `${Math.floor(successRate * 100 + 1e-9)}%`,
     [`time/${unit}`]: meanMs === null ? '-' : formatDuration(meanMs),
-    [`cost/${unit}`]: meanCostUsd === null ? (unpricedCalls > 0 ? 'unknown' : '-') : dollars(meanCostUsd),
+    [`cost/${unit}`]: meanCostUsd === null ? (unpricedCalls > 0 ? 'unknown' : '-') : formatCost(meanCostUsd),
     cost: costOf(figures),
   };
 }
@@ -79,11 +80,7 @@ function savings({ saved }: Stats): string | undefined {
 
 function costOf({ calls, unpricedCalls, usage: { costUsd } }: Omit<Work, 'ms'>): string {
   if (costUsd === null) return calls > 0 ? 'unknown' : '-';
-  return `${unpricedCalls > 0 ? 'at least ' : ''}${dollars(costUsd)}`;
-}
-
-function dollars(amount: number): string {
-  return `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`;
+  return `${unpricedCalls > 0 ? 'at least ' : ''}${formatCost(costUsd)}`;
 }
 
 function barOf(rate: number | null): string {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CairnError, toErrorData } from '../../core/errors.ts';
+import { badUsage, toErrorData } from '../../core/errors.ts';
 import { withUnixNewlines } from '../../core/key.ts';
 import { replaceFile } from '../../workspace/replace-file.ts';
 import { isFile, readText } from '../../workspace/text-file.ts';
@@ -33,9 +33,10 @@ export function writeCopy(source: SkillFiles, dir: string): void {
     for (const [file, content] of source) replaceFile(join(dir, file), content);
     replaceFile(join(dir, RECEIPT), [...source].map(([file, content]) => `${hashOf(content)}  ${file}\n`).join(''));
   } catch (error) {
-    throw new CairnError('BAD_USAGE', `${dir} cannot be written: ${toErrorData(error).message}`, {
-      hint: 'Check the path and its permissions, or choose another folder with --dir.',
-    });
+    throw badUsage(
+      `${dir} cannot be written: ${toErrorData(error).message}`,
+      'Check the path and its permissions, or choose another folder with --dir.',
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { CairnError } from '../../core/errors.ts';
+import { badUsage, CairnError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import type { Store } from '../context.ts';
 import { compareCopy, writeCopy } from './copy.ts';
@@ -68,9 +68,10 @@ function skillFolders({ agent, global, dir }: Where, store: Store): { folder: st
     return folders.map((folder) => ({ folder, agents: agents.filter((each) => folderOf(each) === folder) }));
   }
   if (dir === '' || global) {
-    throw new CairnError('BAD_USAGE', global ? '--dir and --global name two places.' : '--dir is empty.', {
-      hint: 'Give --dir with a folder, or --global, or neither for the project.',
-    });
+    throw badUsage(
+      global ? '--dir and --global name two places.' : '--dir is empty.',
+      'Give --dir with a folder, or --global, or neither for the project.',
+    );
   }
   return [{ folder: resolve(store.cwd, dir), agents: agent ? [agent] : [] }];
 }

@@ -1,9 +1,10 @@
-import { CairnError, toErrorData } from '../../core/errors.ts';
+import { badUsage, CairnError, toErrorData } from '../../core/errors.ts';
 import { Outbox } from '../../journal/outbox.ts';
 import { Tallies } from '../../journal/tallies.ts';
 import { Courier } from '../../telemetry/courier.ts';
 import { type Destination, destinationsOf, discard, save } from '../../telemetry/settings.ts';
 import type { Context, Store } from '../context.ts';
+import { notForSteps } from '../own-steps.ts';
 
 export interface DestinationView extends Omit<Destination, 'headers'> {
   /** How many runs have something left to send. */
@@ -24,15 +25,12 @@ export async function status(store: Store): Promise<DestinationView[]> {
 
 export function switchOn(given: { traces?: string; header?: string[]; team?: string; token?: string }, store: Store) {
   const { traces, header: headers = [], team, token } = given;
-  if (store.env.CAIRN_STEP) {
-    throw new CairnError('NOT_ALLOWED', 'A step cannot switch telemetry on.', {
-      hint: 'Ask the person who runs the workflow to give this command.',
-    });
-  }
+  if (store.env.CAIRN_STEP) throw notForSteps('switch telemetry on');
   if (!(traces || team) || (headers.length > 0 && !traces) || (token !== undefined && !team)) {
-    throw new CairnError('BAD_USAGE', 'Say where telemetry goes.', {
-      hint: 'Give --traces URL with any --header, or --team URL with its --token, or both.',
-    });
+    throw badUsage(
+      'Say where telemetry goes.',
+      'Give --traces URL with any --header, or --team URL with its --token, or both.',
+    );
   }
   save(
     {

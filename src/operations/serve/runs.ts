@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { pausedRuns, wasFired } from '../journal/queries.ts';
-import type { Context, Store } from './context.ts';
-import { continueRun } from './continue.ts';
-import { briefSummaryOf, findRun, type Found } from './find.ts';
+import { pausedRuns, wasFired } from '../../journal/queries.ts';
+import type { Context, Store } from '../context.ts';
+import { continueRun } from '../continue.ts';
+import { briefSummaryOf, findRun, type Found } from '../find.ts';
 
 const TICK_MS = 500;
 

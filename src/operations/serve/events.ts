@@ -1,6 +1,6 @@
-import { eventsFrom } from '../journal/queries.ts';
-import type { Store } from './context.ts';
-import { findRun, type Found } from './find.ts';
+import { eventsFrom } from '../../journal/queries.ts';
+import type { Store } from '../context.ts';
+import { findRun, type Found } from '../find.ts';
 
 const MAX_PAGE = 1000;
 

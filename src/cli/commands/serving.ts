@@ -1,7 +1,7 @@
-import type { OperationName, ResultOf } from '../operations/index.ts';
-import type { Command, Detour } from './commands.ts';
-import { table } from './table.ts';
-import { jsonLine, printable, writeErr } from './terminal.ts';
+import type { OperationName, ResultOf } from '../../operations/index.ts';
+import type { Command, Detour } from '../commands.ts';
+import { table } from '../table.ts';
+import { jsonLine, printable, writeErr } from '../terminal.ts';
 
 type Name = Extract<OperationName, 'serve' | 'ui' | 'events' | `token${string}`>;
 type Extension = Pick<Command, 'flags' | 'through'>;
@@ -31,7 +31,7 @@ const DECISION_FLAGS = { ...STEP, actor: text('With --url: who decides.'), note:
 export const attachable: Extension = {
   flags: PORT_FLAGS,
   through: ({ port, sessionFile }) =>
-    port === undefined && sessionFile === undefined ? undefined : import('./attach.ts').then(({ attach }) => attach),
+    port === undefined && sessionFile === undefined ? undefined : import('../attach.ts').then(({ attach }) => attach),
 };
 
 /** For a command that may be sent to a server. */
@@ -43,7 +43,7 @@ function remote(own: Command['flags']): Extension {
       const fromShell =
         run === undefined ? process.env.CAIRN_URL || process.env.WFM_RUNNER_URL || undefined : undefined;
       const isRemote = (url ?? token ?? sessionFile ?? runId ?? fromShell) !== undefined;
-      return isRemote ? import('./client.ts').then(({ askServer }) => askServer) : undefined;
+      return isRemote ? import('../client.ts').then(({ askServer }) => askServer) : undefined;
     },
   };
 }
@@ -60,7 +60,7 @@ export const sendable = {
 const serveUntilStopped: Detour = async ({ name, input: { open = name === 'ui', ...input } }, { store }, carryOut) => {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stop.abort());
-  const { serve } = await import('../server/serve.ts');
+  const { serve } = await import('../../server/serve.ts');
   const onLine = (line: string) => void writeErr(`${printable(line)}\n`);
   return carryOut(input, {
     store,
@@ -68,7 +68,7 @@ const serveUntilStopped: Detour = async ({ name, input: { open = name === 'ui', 
     serve: (...given) => serve(...given, onLine),
     onPage(page) {
       if (!open) return;
-      import('./browser.ts')
+      import('../browser.ts')
         .then(({ openInBrowser }) => openInBrowser(page))
         .catch(() => onLine('No browser could be started. Open the address yourself.'));
     },
@@ -104,7 +104,7 @@ export const servingCommands: { [Each in Name]: Command<ResultOf<Each>> } = {
     examples: ['token list'],
     render(tokens, paint) {
       const rows = tokens.map(({ name, rights, createdAt }) => ({ name, may: rights.join(', '), created: createdAt }));
-      return rows.length > 0 ? table(rows, paint) : 'No tokens. `cairn token create NAME` makes one.';
+      return table(rows, paint) || 'No tokens. `cairn token create NAME` makes one.';
     },
   },
   tokenRevoke: {

@@ -1,6 +1,6 @@
-import { hasCode } from '../core/errors.ts';
-import { findRun, RUN_FIELD } from './find.ts';
-import { type InputOf, operation } from './operation.ts';
+import { hasCode } from '../../core/errors.ts';
+import { findRun, RUN_FIELD } from '../find.ts';
+import { type InputOf, operation } from '../operation.ts';
 
 const FIELDS = {
   port: { type: 'integer', minimum: 0, description: 'The port (default 4780). 0 picks a free one.' },
@@ -54,5 +54,5 @@ export const events = operation({
   },
   positional: ['run'],
   required: ['run'],
-  handle: async ({ run, ...query }, { store }) => (await import('./serve-events.ts')).listEvents(run, query, store),
+  handle: async ({ run, ...query }, { store }) => (await import('./events.ts')).listEvents(run, query, store),
 });

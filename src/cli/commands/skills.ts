@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { indent } from '../core/text.ts';
-import type { ResultOf } from '../operations/index.ts';
-import type { Command } from './commands.ts';
-import { fields, table } from './table.ts';
-import type { Paint } from './terminal.ts';
+import { indent } from '../../core/text.ts';
+import type { ResultOf } from '../../operations/index.ts';
+import type { Command } from '../commands.ts';
+import { fields, table } from '../table.ts';
+import type { Paint } from '../terminal.ts';
 
 export const skillCommands: { [Name in 'skillList' | 'skillInstall' | 'skillInspect']: Command<ResultOf<Name>> } = {
   skillList: {
