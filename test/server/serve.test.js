@@ -152,13 +152,13 @@ test("a host's step is no approval, and a signal needs only the right to run", a
 });
 
 test('each step after a join depends on all that was joined', async () => {
-  const { cairn, api } = await served({
+  const { project, api } = await served({
     'joins.js': `import { parallel, step } from 'cairnflow';
 export default async function () {
   for (const names of [['a', 'b'], ['c', 'd']]) await parallel(names.map((name) => () => step(name, () => name)));
 }`,
   });
-  await cairn.run('joins.js', { id: 'r' });
+  await project.cairn('run', 'joins.js', '--id', 'r');
   const detail = async (label) => (await api(`/runs/r/steps/${label}`)).json;
   const [a, b, c, d] = await Promise.all(['a', 'b', 'c', 'd'].map(detail));
   expect(new Set(c.dependsOn)).toEqual(new Set([a.stepKey, b.stepKey]));
