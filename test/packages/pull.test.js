@@ -154,7 +154,7 @@ describe('pinning', () => {
     const { sdk } = await withReview();
     await sdk.run(NAME, { mock: true, autoConfirmAll: true });
     await sdk.evalSnapshot('last', { id: 'review' });
-    expect(await sdk.evalReplay('review')).toMatchObject({ passed: true });
+    expect((await sdk.evalReplay('review')).differences).toEqual([]);
     await sdk.pull(await versionOf('2.0.0'));
     expect(await sdk.evalReplay('review')).toMatchObject({ passed: false });
   });
