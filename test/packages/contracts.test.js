@@ -143,7 +143,7 @@ describe('needs', () => {
 
 test('inspect shows the hash, the upstream, the contract and what is missing', async () => {
   const project = createProject(
-    withContract(`\ufeffeffect: external\r\nupstream: { repo: r, ref: v1 }\r\nneeds: { commands: [gh] }\r\n${INPUT}`),
+    withContract(`\ufeffeffect: External\r\nupstream: { repo: r, ref: v1 }\r\nneeds: { commands: [gh] }\r\n${INPUT}`),
   );
   const { stdout } = await project.cairn('skill', 'inspect', 'ship');
   expect(stdout).toMatch(

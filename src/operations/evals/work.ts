@@ -64,7 +64,8 @@ export async function replaySuite(id: string, store: Store): Promise<EvalResult>
     );
   const snapshot = readSnapshot(suite.file, project.root);
   const { loaded, hash } = await openSubject(snapshot, project);
-  const found = differences(snapshot, await replay(snapshot, loaded, project));
+  const current = { ...snapshot, workflow: inProject(project.root, loaded.file) };
+  const found = differences(snapshot, await replay(current, loaded, project));
   // Each step counts once, and so does the way that the run ends.
   const points = snapshot.steps.length + found.filter(({ what }) => what === 'added').length + 1;
   const lost =

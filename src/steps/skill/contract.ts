@@ -12,6 +12,7 @@ const yaml = onDemand<typeof import('js-yaml')>('js-yaml');
 const MAX_BYTES = 2 ** 20;
 
 const text = z.string().regex(/\S/, 'It may not be blank');
+const word = z.string().toLowerCase();
 const names = z.array(text).optional();
 const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
   try {
@@ -28,9 +29,9 @@ const contractSchema = z
     upstream: upstreamSchema,
     input: jsonSchema,
     output: jsonSchema,
-    effect: z.enum(['read', 'write', 'external']),
+    effect: word.pipe(z.enum(['read', 'write', 'external'])),
     completion: z.strictObject({ run: text, review: text }).partial(),
-    recovery: z.enum(['stop', 'retry', 'repair', 'reconcile']),
+    recovery: word.pipe(z.enum(['stop', 'retry', 'repair', 'reconcile'])),
     needs: z.strictObject({ commands: names, env: names, mcp: names, network: z.boolean().optional() }),
   })
   .partial()
