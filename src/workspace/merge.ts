@@ -132,10 +132,14 @@ async function move(repository: Repository, branch: string, from: string, to: st
 
 /** A merge that stops half way leaves files that would pass for the user's work. Its index is still that of `from`. */
 async function takeBack(repository: Repository, cwd: string, from: string, to: string): Promise<void> {
+  // Git has not touched a file whose change the user had staged already.
+  const unstaged = await repository.read(['diff-index', '--cached', '-z', '--name-only', to], { cwd });
+  const touched = new Set(unstaged.split('\0'));
+  const changed = async (filter: string) =>
+    (await repository.changedPaths(from, to, `--diff-filter=${filter}`)).filter((path) => touched.has(path));
   // The new files go first, to make room.
-  for (const path of await repository.changedPaths(from, to, '--diff-filter=A'))
-    rmSync(join(cwd, path), { force: true });
-  const stdin = (await repository.changedPaths(from, to, '--diff-filter=a')).join('\0');
+  for (const path of await changed('A')) rmSync(join(cwd, path), { force: true });
+  const stdin = (await changed('a')).join('\0');
   await repository.run(['checkout-index', '--force', '-z', '--stdin'], { cwd, stdin });
 }
 
