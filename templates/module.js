@@ -12,7 +12,7 @@ export default workflow(
   async ({ dir, limit }) => {
     const { lines } = await exec({ reject: false })`git -c core.quotePath=false ls-files ${dir}`;
     const files = lines.slice(0, limit);
-    if (files.length === 0) return `Git tracks no files in ${dir}.`;
+    if (files.length === 0) return `Git tracks no files in "${dir}". Add some, and start a new run.`;
 
     phase('Review');
     const reviews = await pipeline(files, async (file) => {

@@ -76,3 +76,8 @@ test('`cairn help` describes all commands or one of a family, and refuses an unk
   expect(nested.stdout).toMatch(/^Usage: cairn skill install /);
   expect(unknown).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/Did you mean .?status/) });
 });
+
+test('docs/cli.md names every command', () => {
+  const page = readFileSync(join(REPOSITORY, 'docs/cli.md'), 'utf8');
+  expect(commandNames().filter((name) => !new RegExp(`\`(cairn )?${name}\\b`).test(page))).toEqual([]);
+});
