@@ -1,4 +1,4 @@
-// Installs the pinned agent CLIs, Verdaccio and bubblewrap, builds Cairn, and runs test/real where only loopback can be reached.
+// Installs the pinned agent CLIs, Verdaccio, Temporal and bubblewrap, builds Cairn, and runs test/real where only loopback can be reached.
 // Extra arguments go to Vitest: `npm run test:real -- contract/codex -t schema`.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
@@ -14,6 +14,7 @@ if (!existsSync(vitest)) run(root, 'npm', 'ci');
 // The scripts of these two put a native binary in place.
 install(suite, { postinstall: ['@anthropic-ai/claude-code', 'opencode-ai'] });
 install(join(suite, 'registry'));
+installTemporal();
 installBubblewrap();
 run(root, 'npm', 'run', '--silent', 'build');
 run(suite, 'unshare', ...offline(process.execPath, vitest, 'run', ...process.argv.slice(2)));
@@ -47,6 +48,28 @@ function install(dir, { postinstall = [] } = {}) {
   run(dir, 'npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
   for (const name of postinstall) run(join(dir, 'node_modules', name), 'npm', 'run', '--silent', 'postinstall');
   writeFileSync(stamp, wanted);
+}
+
+function installTemporal() {
+  const prefix = join(suite, '.conda');
+  if (spawnSync(join(prefix, 'bin/temporal'), ['--version']).status === 0) return;
+  if (spawnSync('micromamba', ['--version']).error) {
+    console.error("These tests need a Temporal server, and micromamba to install conda-forge's temporalio-cli.");
+    console.error(`Install micromamba, or put Temporal's CLI, 1.7 or later, at ${join(prefix, 'bin/temporal')}.`);
+    process.exit(1);
+  }
+  run(
+    root,
+    'micromamba',
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--channel',
+    'conda-forge',
+    'temporalio-cli=1.7.0',
+  );
 }
 
 function installBubblewrap() {

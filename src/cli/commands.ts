@@ -16,6 +16,7 @@ import { teamCommands } from './commands/teams.ts';
 import { telemetryCommands } from './commands/telemetry.ts';
 import { triggerCommands } from './commands/triggers.ts';
 import { upkeepCommands } from './commands/upkeep.ts';
+import { workerCommands } from './commands/worker.ts';
 import { workflowCommands } from './commands/workflows.ts';
 import type { Request } from './program.ts';
 import type { Paint } from './terminal.ts';
@@ -67,4 +68,5 @@ export const commands: Commands<OperationName> = {
   ...reportCommands,
   ...evalCommands,
   ...upkeepCommands,
+  ...workerCommands,
 };

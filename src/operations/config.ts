@@ -37,6 +37,13 @@ const SCHEMA = closed({
   silence: duration,
   warm: { type: 'boolean' },
   worktreeSetup: text,
+  temporal: closed({
+    address: text,
+    namespace: text,
+    queue: { ...text, minLength: 1 },
+    remote: text,
+    pushUncommitted: { type: 'boolean' },
+  }),
   requiredEnv: texts,
   registry: { ...text, pattern: '^https?://.+' },
   notify: closed({

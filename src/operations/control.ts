@@ -6,6 +6,7 @@ import { isRunning } from '../process/identity.ts';
 import { typedDuration } from './duration.ts';
 import { briefSummaryOf, findRun, RUN_FIELD, summaryOf, untilReleased } from './find.ts';
 import { operation } from './operation.ts';
+import { addressOf } from './temporal/address.ts';
 
 /** An owner needs a moment to end its processes. One that takes longer is stuck. */
 const CANCEL_PATIENCE_MS = 5_000;
@@ -60,6 +61,9 @@ export const cancel = operation({
     });
     if (ended) (await import('./notify/work.ts')).notifyOfEnding(run.id, journal.history(run), store);
     rmSync(request, { force: true });
+    const address = addressOf(journal.history(run).options, {});
+    if (address && journal.history(run).status === 'cancelled')
+      await (await import('./temporal/clear-up.ts')).withdraw(found, address, store);
     return summaryOf(await findRun(store, run.id));
   },
 });

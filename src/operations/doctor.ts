@@ -14,6 +14,8 @@ export const doctor = operation({
     workflow: { type: 'string', description: 'Check what this workflow needs, by file or name.' },
     agent: { type: 'string', description: 'The agent for steps that name none.' },
     model: { type: 'string', description: "The default agent's model." },
+    temporal: { type: 'string', description: 'Check this Temporal server, and who polls its queues.' },
+    queue: { type: 'array', items: { type: 'string' }, description: 'A further queue that must have workers.' },
     live: { type: 'boolean', description: 'Also make one tiny real call to the default agent, which may be billed.' },
   },
   positional: ['workflow'],

@@ -4,6 +4,7 @@ import { typedDuration } from './duration.ts';
 import { briefSummaryOf, findRun, RUN_FIELD } from './find.ts';
 import { operation } from './operation.ts';
 import { freshTallies } from './stats.ts';
+import { addressOf } from './temporal/address.ts';
 
 export const gc = operation({
   summary: 'Remove old runs that succeeded or were cancelled, with their logs.',
@@ -33,6 +34,8 @@ export const gc = operation({
     const removed: string[] = [];
     for (const run of chosen) {
       if (journal.run(run.id)?.activeAt !== run.activeAt) continue;
+      const address = addressOf(journal.history(run).options, {});
+      if (address) await (await import('./temporal/clear-up.ts')).withdraw({ journal, run }, address, store);
       keptRefs.push(...(await clearAway({ journal, run }, store)));
       if (await journal.remove(run)) removed.push(run.id);
     }

@@ -23,6 +23,7 @@ import { skillInspect, skillInstall, skillList } from './skills/index.ts';
 import { stateCheck } from './state-check.ts';
 import { stats } from './stats.ts';
 import { telemetryOperations } from './telemetry/index.ts';
+import { worker } from './temporal/index.ts';
 import { tokenCreate, tokenList, tokenRevoke } from './tokens.ts';
 import { topologyApply, topologyList, topologyShow, topologyValidate } from './topology/index.ts';
 import { convert, validate } from './workflow-files.ts';
@@ -89,6 +90,7 @@ export const operations = {
   tokenCreate,
   tokenList,
   tokenRevoke,
+  worker,
   ...telemetryOperations,
   gc,
   stateCheck,

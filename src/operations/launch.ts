@@ -19,6 +19,7 @@ import { builtInName, isBuiltInName, packageDirOf, sourcePath } from '../workspa
 import type { Context } from './context.ts';
 import type { Found } from './find.ts';
 import { prepare } from './prepare.ts';
+import { addressOf } from './temporal/address.ts';
 
 /** A request to start a run or to take one up again. It is plain data, so that a background process can be sent it. */
 export interface Launch {
@@ -45,6 +46,8 @@ export async function launch(request: Launch, context: Context): Promise<Drive> 
   const isSent = !request.quiet && isSwitchedOn(context.store);
   const follow = isSent ? (await import('./telemetry/follow.ts')).follower(context.store) : undefined;
   const plan = await planLaunch(request, context);
+  const address = addressOf({ ...plan.history.options, ...plan.options }, plan.project.config);
+  if (address !== undefined) await (await import('./temporal/coordinate.ts')).useWorkers(plan, address);
   const notifier =
     plan.project.config.notify && !request.quiet
       ? (await import('./notify/work.ts')).notifying(plan, context.store)
@@ -226,6 +229,7 @@ async function checkAgents(
   // A run of plain functions should not pay for loading the agents.
   if (calls.length === 0 && !options.agent && !env.CAIRN_AGENT && !env.CAIRN_STEP && !config.requiredEnv) return [];
   return (await import('../steps/agent/preflight.ts')).preflight(project, options, calls, {
-    isNew: reason === 'start',
+    // Agents are installed where they run.
+    isNew: reason === 'start' && addressOf(options, config) === undefined,
   });
 }

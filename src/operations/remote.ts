@@ -29,6 +29,9 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
   checkConfirmations(input, remote);
   if (input.output !== undefined)
     throw forbidden('A remote caller cannot have a file written.', 'Leave out `output`: the result has the text.');
+  // The project's Temporal key would go to that address, and a person's files to the remote.
+  if (input.temporal !== undefined || input.pushUncommitted)
+    throw forbidden('A remote caller cannot choose where steps and files go.', 'Set `temporal` in cairn.config.json.');
   // The caller could then sign events that give any input, and no guard would see it.
   if (Object(input.map).length > 0)
     throw forbidden('A remote caller cannot map events to inputs.', 'Create this routine in a terminal.');

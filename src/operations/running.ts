@@ -36,6 +36,11 @@ export const OPTION_FIELDS = {
     enum: ['wait', 'fail'],
     description: 'What to do when only waits for a person remain (default wait).',
   },
+  temporal: {
+    type: 'string',
+    description: 'Run agents and commands on the workers of this Temporal server, or `off`.',
+  },
+  pushUncommitted: { type: 'boolean', description: 'Let uncommitted work go to the git remote, for workers.' },
   budget: { type: 'integer', minimum: 0, description: 'The budget.total of a Claude Code script, in output tokens.' },
 } as const;
 

@@ -150,7 +150,7 @@ export class Snapshots {
 }
 
 /** With `cairn run ... > run.log`, Cairn's own progress would pass for the edits of whichever step is running. */
-function ownLogs(top: string): string[] {
+export function ownLogs(top: string): string[] {
   const files = [1, 2]
     .filter((fd) => process.platform === 'linux' && fstatSync(fd).isFile())
     .map((fd) => readlinkSync(`/proc/self/fd/${fd}`));

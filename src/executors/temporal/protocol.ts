@@ -6,8 +6,6 @@ import type { AttemptEvent, CommandJob, TurnJob } from '../executor.ts';
 
 /** What a coordinator and a worker tell each other changes only together with this name. */
 export const ACTIVITY = 'cairn-attempt-1';
-export const DEFAULT_QUEUE = 'cairn';
-export const DEFAULT_REMOTE = 'origin';
 
 /** The input and the result of an activity. */
 export interface Envelope {

@@ -52,6 +52,7 @@ export const PROCESS = {
   cwd: text.optional().describe('The folder to work in, relative to the workspace.'),
   silence: duration.optional().describe('How long an attempt may print nothing.'),
   sandbox: text.optional().describe('workspace-write, readonly, locked-down, none, or a profile file.'),
+  queue: text.optional().describe('In a run with workers, the queue whose workers take it, or local.'),
 };
 
 const artifact = z.strictObject({

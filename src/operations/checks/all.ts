@@ -7,14 +7,19 @@ import { firstInstalled, namedDefault } from '../../steps/agent/installed.ts';
 import { checkRequiredEnv, preflight } from '../../steps/agent/preflight.ts';
 import { CONFIG_FILE, type Store } from '../context.ts';
 import type { Check } from '../doctor.ts';
+import { addressOf } from '../temporal/address.ts';
 import { checkAgent, checkLive } from './agents.ts';
 import { check, failedCheck, type Finding } from './check.ts';
 import { checkGit, checkStore } from './machine.ts';
 import { checkSandbox } from './sandbox.ts';
 
-type Request = Pick<RunOptions, 'agent' | 'model'> & { workflow?: string; live?: boolean };
+type Request = Pick<RunOptions, 'agent' | 'model' | 'temporal'> & {
+  workflow?: string;
+  queue?: string[];
+  live?: boolean;
+};
 
-export async function runChecks({ workflow, live, ...options }: Request, store: Store): Promise<Check[]> {
+export async function runChecks({ workflow, live, queue = [], ...options }: Request, store: Store): Promise<Check[]> {
   let project: Project;
   try {
     project = await store.project();
@@ -41,6 +46,8 @@ export async function runChecks({ workflow, live, ...options }: Request, store: 
       ? check('default agent', () => checkDefaultAgent(apartFromVariables, options))
       : check('workflow', () => checkWorkflow(file, apartFromVariables, options)),
   ]);
+  const address = addressOf(options, config);
+  if (address) checks.push(...(await (await import('./temporal.ts')).checkTemporal(address, project, queue)));
   const mayCall = live && checks.every(({ status }) => status !== 'failed');
   return mayCall ? [...checks, await check('live call', () => checkLive(store, options))] : checks;
 }
@@ -52,7 +59,9 @@ function checkVariables(project: Project): Finding {
 }
 
 async function checkDefaultAgent(project: Project, options: RunOptions): Promise<Finding> {
-  await preflight(project, options, [{ place: '', options: {}, certain: true }], { isNew: true });
+  await preflight(project, options, [{ place: '', options: {}, certain: true }], {
+    isNew: !addressOf(options, project.config),
+  });
   return {
     status: 'ok',
     detail: namedDefault(options, project) ?? `${await firstInstalled(project)}, the first found`,
@@ -61,7 +70,7 @@ async function checkDefaultAgent(project: Project, options: RunOptions): Promise
 
 async function checkWorkflow(file: string, project: Project, options: RunOptions): Promise<Finding> {
   const { workflow, calls = [] } = await openWorkflow(file, project);
-  await preflight(project, options, calls, { isNew: true });
+  await preflight(project, options, calls, { isNew: !addressOf(options, project.config) });
   const unknown = calls.find(({ certain }) => !certain);
   return unknown
     ? { status: 'warning', detail: `${workflow.meta.name} loads. Only a run shows the agent of ${unknown.place}.` }

@@ -1,0 +1,4 @@
+import { testExecutor } from './contract.js';
+import { flowProject } from './support.js';
+
+testExecutor(flowProject);
