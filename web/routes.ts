@@ -1,5 +1,6 @@
-import { Activity, ChartColumn, Library, type LucideIcon, Settings } from 'lucide-react';
+import { Activity, ChartColumn, Library, Inbox, type LucideIcon, Settings } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
+import { InboxCount } from './views/inbox/count.tsx';
 import Run from './views/run/index.tsx';
 import Runs from './views/runs/index.tsx';
 
@@ -16,6 +17,8 @@ interface Route {
 export const routes: Route[] = [
   { path: '/runs', view: Runs, nav: { label: 'Runs', icon: Activity } },
   { path: '/runs/:run/:tab?', view: Run },
+  { path: '/start', view: lazy(() => import('./views/start/index.tsx')) },
+  { path: '/inbox/:run?/:step?', view: lazy(() => import('./views/inbox/index.tsx')), nav: { label: 'Inbox', icon: Inbox, badge: InboxCount } },
   { path: '/insights', view: lazy(() => import('./views/insights/index.tsx')), nav: { label: 'Insights', icon: ChartColumn } },
   { path: '/library/:section?', view: lazy(() => import('./views/library/index.tsx')), nav: { label: 'Library', icon: Library } },
   { path: '/settings/:section?', view: lazy(() => import('./views/settings/index.tsx')), nav: { label: 'Settings', icon: Settings } },

@@ -30,6 +30,8 @@ interface Entry {
   step: StepRecord;
   status: string;
   traits: (typeof TRAITS)[number][];
+  /** It stands below the heading of its fan-out. */
+  isNested?: true;
 }
 
 interface Heading {
@@ -44,11 +46,10 @@ export function timelineOf({ history }: RunRecord) {
   const graph = stepGraph(history);
   const criticalPathMs = markCriticalPath(graph);
   const entries = graph.flatMap((vertex): Entry | [] => {
-    const { id, type, status, reused, simulated, critical } = vertex.node;
+    const { id, type, status, reused, simulated, critical, retried } = vertex.node;
     if (type !== 'step') return [];
     const step = history.step(id);
-    // A wait that is met again in each pass has not failed.
-    const traits = { reused, simulated, critical, retried: step.attempts > 1 && step.info.kind !== 'wait' };
+    const traits = { reused, simulated, critical, retried };
     return { vertex, step, status: status!, traits: TRAITS.filter((trait) => traits[trait]) };
   });
   return { entries, graph, criticalPathMs, tally: tallyOf(entries) };
@@ -65,7 +66,8 @@ export function rowsOf(timeline: Timeline, query: TimelineQuery): (Heading | Ent
     if (entries.length < SMALLEST_FOLD) return entries;
     const id = `f${entries[0]!.step.key}`;
     const isOpen = toggled.has(id);
-    return [{ type: 'fan-out', id, isOpen, entries }, ...(isOpen ? entries : spared(entries))];
+    const shown = (isOpen ? entries : spared(entries)).map((entry): Entry => ({ ...entry, isNested: true }));
+    return [{ type: 'fan-out', id, isOpen, entries }, ...shown];
   };
   return phases.flatMap((entries) => {
     const id = `p${entries[0]!.step.key}`;
@@ -80,9 +82,9 @@ export function rowsOf(timeline: Timeline, query: TimelineQuery): (Heading | Ent
 /** Times are on the run's own clock, which stands still between passes. What has not ended has no `endMs`. */
 export function describeRow(row: Heading | Entry, record: RunRecord) {
   if ('step' in row) {
-    const { step, status, traits, vertex } = row;
+    const { step, status, traits, vertex, isNested = false } = row;
     const { label, kind, detail = null } = vertex.node;
-    const { key: id, attempts, agent = null, usage, result } = step;
+    const { key: id, attempts, agent = null, usage } = step;
     const facts = {
       label,
       kind: kind!,
@@ -93,7 +95,7 @@ export function describeRow(row: Heading | Entry, record: RunRecord) {
       error: detail,
       costUsd: usage?.costUsd ?? null,
     };
-    return { type: 'step' as const, id, ...facts, durationMs: result?.ms ?? null, ...spanOf([row], record) };
+    return { type: 'step' as const, id, ...facts, isNested, ...spanOf([row], record) };
   }
   const { type, id, isOpen, entries } = row;
   const costs = entries.flatMap(({ step }) => step.usage?.costUsd ?? []);

@@ -84,7 +84,7 @@ function overviewOf(found: Found) {
     revision,
     createdAt: new Date(found.run.createdAt).toISOString(),
     elapsedMs: record.clockAt(Date.now()),
-    passes: history.pass,
+    mock: history.options.mock === true,
     forkOf: history.fork?.run ?? null,
     steps: entries.length,
     tally,
@@ -94,10 +94,9 @@ function overviewOf(found: Found) {
 }
 
 function shortSummaryOf({ runId, history }: RunRecord) {
-  const { output: _, waits, failures, groups, ...summary } = summarize(runId, history);
+  const { output: _, waits, failures, groups: __, ...summary } = summarize(runId, history);
   return {
     ...summary,
-    groups: groups.slice(0, MAX_LISTED),
     waits: waits.slice(0, MAX_LISTED).map(briefWait),
     openWaits: waits.length,
     failureCount: failures.length,

@@ -16,6 +16,8 @@ interface Options {
   enabled?: boolean;
   /** Show the last result until that of a changed input has come. */
   keepsLast?: boolean;
+  /** Fetch it once for as long as it is on show. */
+  isPinned?: boolean;
 }
 
 /** The result of an operation that reads. */
@@ -48,13 +50,14 @@ export function useCan(right: Right): boolean {
 function useRead<Result>(
   queryKey: unknown[],
   read: (abort: AbortSignal) => Promise<Result>,
-  { everyMs, enabled, keepsLast }: Options = {},
+  { everyMs, enabled, keepsLast, isPinned }: Options = {},
 ) {
   return useQuery({
     queryKey,
     queryFn: ({ signal }) => read(signal),
     refetchInterval: everyMs,
     enabled,
+    ...(isPinned && { staleTime: 'static', gcTime: 0 }),
     placeholderData: keepsLast ? keepPreviousData : undefined,
   });
 }

@@ -3,10 +3,14 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount, plural } from '../format.ts';
 import { Code } from './content.tsx';
 import { Button } from './form.tsx';
+import { Notice } from './states.tsx';
 import { Badge } from './status.tsx';
 
 /** Files are open until they have this many lines between them, and a long file comes in parts of this size. */
 const LINES_AT_ONCE = 1500;
+const CUT = /\n\[(Cut short\..*)\]$/;
+/** Git's own list of the files, which their headings repeat. */
+const STATISTICS = /^ \d+ files? changed.*\s*$(?![^])/m;
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 
 interface Line {
@@ -19,19 +23,17 @@ interface Line {
 }
 
 export default function RenderedDiff({ patch }: { patch: string }) {
-  const files = useMemo(() => filesOf(patch), [patch]);
-  if (files.length === 0) return <Code text={patch} />;
+  const parts = useMemo(() => partsOf(patch), [patch]);
   let total = 0;
   return (
     <div className="diff">
-      {files.map(({ file, lines }, index) => (
-        <File
-          key={index}
-          file={file}
-          lines={lines}
-          startsOpen={(total += lines.length) - lines.length < LINES_AT_ONCE}
-        />
-      ))}
+      {parts.map((part, index) => {
+        if (typeof part === 'string') return <Code key={index} text={part} />;
+        const startsOpen = total < LINES_AT_ONCE;
+        total += part.lines.length;
+        return <File key={index} {...part} startsOpen={startsOpen} />;
+      })}
+      {CUT.test(patch) && <Notice tone="warn" title={CUT.exec(patch)![1]} />}
     </div>
   );
 }
@@ -71,14 +73,18 @@ function File({ file, lines, startsOpen }: { file: StructuredPatch; lines: Line[
   );
 }
 
-/** Nothing for a text that is no patch, or one that was cut short. */
-function filesOf(patch: string) {
-  try {
-    const files = parsePatch(patch).filter((file) => file.oldFileName ?? file.newFileName);
-    return files.map((file) => ({ file, lines: file.hunks.flatMap(linesOf) }));
-  } catch {
-    return [];
-  }
+/** File by file. What cannot be read as one, such as the file in which a diff was cut, stays text. */
+function partsOf(patch: string) {
+  const texts = patch.replace(CUT, '').split(/^(?=diff --git )/m);
+  return texts.flatMap((text): (string | { file: StructuredPatch; lines: Line[] })[] => {
+    try {
+      const files = parsePatch(text).filter((file) => file.oldFileName ?? file.newFileName);
+      if (files.length > 0) return files.map((file) => ({ file, lines: file.hunks.flatMap(linesOf) }));
+      return STATISTICS.test(text) ? [] : [text];
+    } catch {
+      return [text];
+    }
+  });
 }
 
 function linesOf({ oldStart, oldLines, newStart, newLines, lines: texts }: StructuredPatchHunk): Line[] {

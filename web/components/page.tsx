@@ -6,12 +6,13 @@ interface PageProps {
   /** A line below the title. */
   about?: ReactNode;
   actions?: ReactNode;
+  isWide?: boolean;
   children: ReactNode;
 }
 
-export function Page({ title, about, actions, children }: PageProps) {
+export function Page({ title, about, actions, isWide, children }: PageProps) {
   return (
-    <div className="page">
+    <div className={isWide ? 'page wide' : 'page'}>
       <title>{`${title} · Cairn`}</title>
       <header className="page-head">
         <div>

@@ -1,7 +1,7 @@
-import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
+import { CircleAlert, CircleCheck, Hourglass, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 
-const ICONS = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+const ICONS = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, wait: Hourglass };
 
 export function Notice(props: {
   tone?: keyof typeof ICONS;

@@ -22,9 +22,14 @@ const LOOKS: Record<string, [Tone, LucideIcon]> = {
   waiting: ['wait', Hourglass],
   interrupted: ['warn', CirclePause],
   cancelled: ['plain', Ban],
+  upheld: ['good', CircleCheck],
+  checked: ['good', CircleCheck],
+  refuted: ['bad', CircleX],
 };
 
 const lookOf = (status: string) => LOOKS[status] ?? (['plain', CircleDashed] as const);
+
+export const toneOf = (status: string) => lookOf(status)[0];
 
 export function Badge({ tone = 'plain', title, children }: { tone?: Tone; title?: string; children: ReactNode }) {
   return (
@@ -42,5 +47,21 @@ export function StatusBadge({ status }: { status: string }) {
       <Icon className={status === 'running' ? 'spin' : undefined} />
       {status}
     </Badge>
+  );
+}
+
+export function StatusIcon({ status }: { status: string }) {
+  const [tone, Icon] = lookOf(status);
+  return <Icon className={`tone-${tone} ${status === 'running' ? 'spin' : ''}`} role="img" aria-label={status} />;
+}
+
+/** What sets a step apart from one that simply ran. */
+export function Traits({ traits, attempts }: { traits: string[]; attempts: number }) {
+  return (
+    <>
+      {traits.includes('retried') && <Badge tone="warn">{attempts} attempts</Badge>}
+      {traits.includes('reused') && <Badge>reused</Badge>}
+      {traits.includes('simulated') && <Badge tone="warn">simulated</Badge>}
+    </>
   );
 }

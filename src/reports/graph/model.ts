@@ -33,6 +33,8 @@ export interface GraphNode {
   reused?: true;
   simulated?: true;
   attempts?: number;
+  /** An attempt failed or was cut off, and it was tried again. */
+  retried?: true;
   /** Its error, or what it concluded. */
   detail?: string;
   /** The steps of a group, by status. */

@@ -59,6 +59,7 @@ function nodeOf(step: StepRecord, history: History): GraphNode {
     reused: isReused(step) || undefined,
     simulated: info.simulated || undefined,
     attempts: step.attempts,
+    retried: (step.attempts > step.lives && info.kind !== 'wait') || undefined,
     detail: result?.error && excerpt(result.error.message, 200),
   };
 }
