@@ -26,8 +26,6 @@ const assets = {
 export default {
   input: 'web/main.tsx',
   platform: 'browser',
-  // The builds for workers decode entities without `innerHTML`, which the page's policy forbids.
-  resolve: { conditionNames: ['worker', 'import', 'default'] },
   transform: { define: { 'process.env.NODE_ENV': '"production"' } },
   checks: { moduleLevelDirective: false },
   plugins: [assets, licences(COPIED)],

@@ -128,9 +128,9 @@ function matching({ entries, graph }: Timeline, { search, only, group }: Timelin
 }
 
 function spared(entries: Entry[]): Entry[] {
-  const critical = entries.filter(({ traits }) => traits.includes('critical'));
+  const having = (trait: Entry['traits'][number]) => entries.filter(({ traits }) => traits.includes(trait));
   const urgent = URGENT.flatMap((wanted) => entries.filter(({ status }) => status === wanted));
-  const chosen = new Set([...critical, ...urgent].slice(0, SPARED));
+  const chosen = new Set([...having('critical'), ...urgent, ...having('retried')].slice(0, SPARED));
   return entries.filter((entry) => chosen.has(entry));
 }
 

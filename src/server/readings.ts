@@ -8,6 +8,9 @@ const KEPT_RUNS = 200;
 const KEPT_STEPS = 300_000;
 const IDLE_MS = 300_000;
 
+/** A step that runs on writes no event, and yet may come to be on the critical path. */
+const RETIME_MS = 5_000;
+
 const shelves = new WeakMap<Journal, Map<number, Reading>>();
 
 /** A run's record, up to date. It is kept between requests, so watching a run costs only its new events. */
@@ -62,7 +65,8 @@ class Reading {
     history.status = this.#status;
     this.record.catchUp();
     this.#status = history.status;
-    const revision = `${history.lastSeq} ${observe(found, history).status}`;
+    const { status } = observe(found, history);
+    const revision = [history.lastSeq, status, status === 'running' && Math.floor(Date.now() / RETIME_MS)].join();
     if (revision !== this.revision) this.#derived.clear();
     this.revision = revision;
   }

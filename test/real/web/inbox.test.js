@@ -88,7 +88,7 @@ export default workflow({ name: 'deploy' }, async () => {
   ]);
 });`,
   });
-  await project.cairn('run', 'all.mjs', '--id', 'deploy', '--mock', '--max-agents', '0');
+  await project.cairn('run', 'all.mjs', '--id', 'deploy', '--agent', 'command:cat', '--max-agents', '0');
   await project.cairn('resume', 'deploy');
   await visit('/runs');
   await page.getByRole('link', { name: 'Inbox 4' }).click();
@@ -117,6 +117,8 @@ export default workflow({ name: 'deploy' }, async () => {
 const HOSTILE = [
   '<img src=x onerror="window.ran=1"><script>window.ran=1</script><iframe src="/health"></iframe>',
   '[click](javascript:window.ran=1) ![pixel](/pixel.png) [sign out](/ui/#token=x) <style>body{display:none}</style>',
+  `${'>'.repeat(5000)} deep`,
+  `${'*a **a '.repeat(500)}b${' a** a*'.repeat(500)}`,
 ].join('\n\n');
 
 test("an agent's text stays text, and loads nothing", async () => {
@@ -131,10 +133,10 @@ test("an agent's text stays text, and loads nothing", async () => {
     'hostile.mjs': `import { agent, approve, exec, phase, workflow, worktree } from 'cairnflow';
 const text = ${JSON.stringify(HOSTILE)};
 export default workflow({ name: 'hostile' }, async () => {
-  phase(text);
+  phase(text.slice(0, 200));
   const proposal = await agent(text, { sandbox: 'none' });
   const change = await worktree('w', () => exec\`cp hostile.txt \${'<img src=y>.md'}\`);
-  await approve(text, { proposal, change, files: ['hostile.txt'] });
+  await approve(text.slice(0, 200), { proposal, change, files: ['hostile.txt'] });
 });`,
   });
   await project.cairn('run', 'hostile.mjs');

@@ -38,8 +38,8 @@ test('a live run is watched to its gate, and its diff is approved', async () => 
 
   await page.getByRole('button', { name: 'retried 1' }).click();
   await expect.poll(() => steps.getByRole('link').count(), { timeout: 40_000 }).toBe(1);
-  await steps.press('ArrowDown');
-  await page.keyboard.press('Enter');
+  await steps.focus();
+  for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
   await panel.getByRole('alert').getByText('The model is overloaded.').waitFor();
   await screenshots(page, 'step-retried');
 

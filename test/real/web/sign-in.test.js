@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
 import { GATED } from '../../server/support.js';
 import { dashboard, expectAccessible, screenshots } from './browser.js';
 
@@ -18,5 +20,32 @@ test('the printed address signs in, and its token goes nowhere but into a header
     expect(JSON.stringify([request.url(), headers])).not.toContain(token);
   }
   await expectAccessible(page);
-  await screenshots(page, 'shell');
+});
+
+test('a pasted token gives its own rights until it is revoked, and no other port can use it', async () => {
+  const { project, page, url, api } = await dashboard({ 'gated.yaml': GATED });
+  await project.cairn('run', 'gated.yaml');
+  const { token } = await project.json('token', 'create', 'guest');
+  page.expected.push(/status of 401/, /CORS policy|net::ERR_FAILED/);
+  await page.goto(`${url}/ui/inbox#token=wrong`);
+  await page.getByLabel('Or paste a token').fill(` ${token} `);
+  await expectAccessible(page);
+  await screenshots(page, 'sign-in');
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await page.getByText('Your token lacks the right to approve.').waitFor();
+
+  const neighbour = createServer((_request, response) => response.setHeader('Content-Type', 'text/html').end());
+  await once(neighbour.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void neighbour.close());
+  const other = await page.context().newPage();
+  await other.goto(`http://127.0.0.1:${neighbour.address().port}`);
+  const attempt = async (server) => [
+    localStorage.length,
+    await fetch(`${server}/runs`, { credentials: 'include' }).catch(() => 'refused'),
+  ];
+  expect(await other.evaluate(attempt, url)).toEqual([0, 'refused']);
+  await other.close();
+
+  await api('/operations/tokenRevoke', { name: 'guest' });
+  await page.getByRole('heading', { name: 'Sign in to Cairn' }).waitFor();
 });

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import type { reviewOf } from '../../../src/operations/review.ts';
 import { Code, Diff, Markdown, Value } from '../../components/content.tsx';
 import { Button } from '../../components/form.tsx';
-import { Card } from '../../components/page.tsx';
+import { Card, Facts } from '../../components/page.tsx';
 import { Notice } from '../../components/states.tsx';
 import { StatusIcon } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
@@ -16,6 +16,8 @@ const CAPS: Record<string, [string, (amount: number) => string]> = {
   maxTokens: ['Tokens', formatTokens],
   maxTime: ['Time', formatDuration],
 };
+
+const isShort = (value: unknown) => value != null && typeof value !== 'object' && /^.{0,80}$/.test(String(value));
 
 /** Everything that the decision covers. */
 export function Content({ shown: { wait, files } }: { shown: Shown }) {
@@ -31,9 +33,19 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
   const isObject = typeof proposal === 'object' && proposal !== null && !Array.isArray(proposal);
   const others = isChange && typeof check !== 'string' ? { ...rest, check } : rest;
   const fields = isObject ? Object.entries(isChange ? others : proposal) : [['Proposal', proposal] as const];
+  const facts = isObject ? fields.filter(([, value]) => isShort(value)) : [];
   return (
     <div className="stack">
-      {fields.map(([name, value]) => value != null && <Document key={name} title={name} value={value} />)}
+      {facts.length > 0 && (
+        <Card>
+          <Facts facts={Object.fromEntries(facts.map(([name, value]) => [name, String(value)]))} />
+        </Card>
+      )}
+      {fields.map(
+        ([name, value]) =>
+          value != null &&
+          !facts.some(([shown]) => shown === name) && <Document key={name} title={name} value={value} />,
+      )}
       {isChange && (diff ? <Diff patch={diff} /> : <Notice>It changes no file.</Notice>)}
       {isChange && commits && (
         <small className="mono clip">{String(commits).replace(/\b([\da-f]{10})[\da-f]{30,}/g, '$1')}</small>

@@ -22,7 +22,6 @@ export function Header({ run }: { run: Overview }) {
     'Critical path': run.criticalPathMs > 0 && formatDuration(run.criticalPathMs),
     Cost: usage.costUsd !== null && formatCost(usage.costUsd),
     Tokens: tokens > 0 && formatTokens(tokens),
-    Started: <Time at={run.createdAt} />,
     'Fork of': forkOf && <Link href={address`/runs/${forkOf}`}>{forkOf}</Link>,
   };
   return (
@@ -39,6 +38,9 @@ export function Header({ run }: { run: Overview }) {
               simulated
             </Badge>
           )}
+          <small className="optional">
+            started <Time at={run.createdAt} />
+          </small>
         </div>
         {useCan('run') && <Actions run={run} />}
       </div>

@@ -1,7 +1,7 @@
 import { FileCode, Play } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
 import type { ResultOf } from '../../../src/operations/index.ts';
-import { address } from '../../api/client.ts';
+import { address, type ApiError } from '../../api/client.ts';
 import { useAction, useOperation } from '../../api/hooks.ts';
 import { Button, Field, Form } from '../../components/form.tsx';
 import { Card, Page } from '../../components/page.tsx';
@@ -93,8 +93,15 @@ function Chosen({ reference, file }: { reference: string; file: string }) {
                   </p>
                 )}
                 <SchemaFields schema={input ?? ANY_INPUT} name="Input" />
+                <hr />
                 <OptionFields />
-                <ErrorNotice error={start.error} />
+                <ErrorNotice
+                  error={
+                    (start.error as ApiError | null)?.code === 'INVALID_INPUT'
+                      ? { message: start.error!.message }
+                      : start.error
+                  }
+                />
                 <div className="row">
                   <Button look="primary" type="submit" icon={Play} isBusy={start.isPending}>
                     Start

@@ -11,7 +11,7 @@ import { useQueryParam, useStepAddress } from '../../components/query-param.ts';
 import { Chips, SearchBox } from '../../components/search.tsx';
 import { Empty, ErrorNotice } from '../../components/states.tsx';
 import { formatCount } from '../../format.ts';
-import { Axis, ROW_HEIGHT, TimelineRow } from './row.tsx';
+import { Axis, ROW_HEIGHT, spanFor, TimelineRow } from './row.tsx';
 
 const FILTERS = [...STEP_STATUSES.slice(1), 'retried', 'reused', 'simulated', 'critical'];
 /** The page holds five blocks of rows around what is in sight, however many there are. */
@@ -83,15 +83,11 @@ function Rows({ run, filter }: { run: Overview; filter: string }) {
     next?.scrollIntoView({ block: 'nearest' });
   }
 
-  // One scale for a while, so that the bars of a live run do not shiver.
-  const spanMs =
-    run.status === 'running'
-      ? 1000 * 1.5 ** Math.ceil(Math.log(run.elapsedMs / 1000 + 1) / Math.log(1.5))
-      : run.elapsedMs || 1;
+  const spanMs = spanFor(run.elapsedMs);
   return (
     <div className="card timeline">
-      <Axis spanMs={spanMs} />
       <div ref={scroller} className="timeline-rows" tabIndex={0} role="group" aria-label="Steps" onKeyDown={onKeyDown}>
+        <Axis spanMs={spanMs} />
         {!data && <ErrorNotice error={error} />}
         {data?.total === 0 &&
           (run.steps > 0 ? (

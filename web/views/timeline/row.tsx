@@ -19,6 +19,17 @@ interface Props {
 
 const percent = (share: number) => `${(100 * share).toFixed(2)}%`;
 
+const multiples = (unit: number, counts: number[]) => counts.map((count) => count * unit);
+const TICKS_MS = [
+  ...multiples(1, [5, 10, 25, 50, 100, 200, 300, 500]),
+  ...[1000, 60_000].flatMap((unit) => multiples(unit, [1, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45])),
+];
+
+/** Four round ticks that hold this time. The scale of a live run thus changes rarely. */
+export function spanFor(ms: number): number {
+  return 4 * (TICKS_MS.find((tick) => 4 * tick >= ms) ?? Math.ceil(ms / 4 / 3_600_000) * 3_600_000);
+}
+
 export function Axis({ spanMs }: { spanMs: number }) {
   return (
     <div className="timeline-row timeline-axis" aria-hidden>
