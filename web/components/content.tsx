@@ -8,7 +8,7 @@ const RenderedMarkdown = lazy(() => import('./markdown.tsx'));
 const RenderedDiff = lazy(() => import('./diff.tsx'));
 
 /** Past this, parsing or laying out a text would stall the page. */
-const MAX_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 50_000;
 
 /** Safe for any text: HTML stays text, and no image is loaded. */
 export function Markdown({ text }: { text: string }) {

@@ -1,26 +1,33 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { createElement, Fragment, memo, type ReactNode } from 'react';
+import { Code } from './content.tsx';
 
-const parser = new MarkdownIt({ linkify: true });
+// A definition of a link shows nothing, and so could hide any text from a reviewer.
+const parser = new MarkdownIt({ linkify: true }).disable('reference');
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
-/** Deeper than this, emphasis and lists add no more elements. */
+/** A text that nests deeper is shown as it is, since the parser would drop a part or the stack would overflow. */
 const MAX_DEPTH = 40;
 /** The page has its own outline, and these stand below it. */
 const HEADINGS: Record<string, string> = { h1: 'h3', h2: 'h3', h3: 'h4' };
 
 /** Its elements are made from the parser's tokens, so no text is ever read as HTML. */
 export default memo(function RenderedMarkdown({ text }: { text: string }) {
-  return createElement('div', { className: 'markdown' }, ...nodesOf(parser.parse(text, {})));
+  const tokens = parser.parse(text, {});
+  if (isTooDeep(tokens)) return <Code text={text} />;
+  return createElement('div', { className: 'markdown' }, ...nodesOf(tokens));
 });
+
+function isTooDeep(tokens: Token[]): boolean {
+  return tokens.some(({ level, children }) => level > MAX_DEPTH || (children && isTooDeep(children)));
+}
 
 function nodesOf(tokens: Token[]): ReactNode[] {
   const open: { token?: Token; children: ReactNode[] }[] = [{ children: [] }];
-  let depth = 0;
   for (const token of tokens) {
     if (token.nesting === 0) open.at(-1)!.children.push(leaf(token));
-    else if (token.nesting === 1 && ++depth <= MAX_DEPTH) open.push({ token, children: [] });
-    else if (token.nesting === -1 && depth-- <= MAX_DEPTH) {
+    else if (token.nesting === 1) open.push({ token, children: [] });
+    else {
       const closed = open.pop()!;
       open.at(-1)!.children.push(branch(closed.token!, createElement(Fragment, null, ...closed.children)));
     }

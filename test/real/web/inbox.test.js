@@ -105,20 +105,16 @@ export default workflow({ name: 'deploy' }, async () => {
   await settle(/How wide/, 'Send the answer', () => page.getByLabel('percent').fill('5'));
   await settle(/Unknown outcome/, 'It took effect', () => page.getByLabel('Result').fill('sent'));
   await settle(/ci-green/, 'Send the signal', () => page.getByLabel('Payload').fill('{"build":7}'));
-  expect((await api('/operations/wait', { run: 'deploy' })).json.output).toEqual([
-    'sent',
-    'us-east',
-    { percent: 5 },
-    { build: 7 },
-    'summarised',
-  ]);
+  expect((await api('/operations/wait', { run: 'deploy' })).json).toMatchObject({
+    error: null,
+    waits: [],
+    output: ['sent', 'us-east', { percent: 5 }, { build: 7 }, 'summarised'],
+  });
 });
 
 const HOSTILE = [
   '<img src=x onerror="window.ran=1"><script>window.ran=1</script><iframe src="/health"></iframe>',
   '[click](javascript:window.ran=1) ![pixel](/pixel.png) [sign out](/ui/#token=x) <style>body{display:none}</style>',
-  `${'>'.repeat(5000)} deep`,
-  `${'*a **a '.repeat(500)}b${' a** a*'.repeat(500)}`,
 ].join('\n\n');
 
 test("an agent's text stays text, and loads nothing", async () => {
@@ -133,10 +129,10 @@ test("an agent's text stays text, and loads nothing", async () => {
     'hostile.mjs': `import { agent, approve, exec, phase, workflow, worktree } from 'cairnflow';
 const text = ${JSON.stringify(HOSTILE)};
 export default workflow({ name: 'hostile' }, async () => {
-  phase(text.slice(0, 200));
+  phase(text);
   const proposal = await agent(text, { sandbox: 'none' });
   const change = await worktree('w', () => exec\`cp hostile.txt \${'<img src=y>.md'}\`);
-  await approve(text.slice(0, 200), { proposal, change, files: ['hostile.txt'] });
+  await approve(text, { proposal: { proposal, deep: '>'.repeat(5000) + ' at the bottom' }, change, files: ['hostile.txt'] });
 });`,
   });
   await project.cairn('run', 'hostile.mjs');
@@ -163,6 +159,7 @@ export default workflow({ name: 'hostile' }, async () => {
   await expectInert();
   await page.getByRole('link', { name: 'Review', exact: true }).click();
   await page.getByText('[image: pixel, /pixel.png]').waitFor();
+  await page.getByText('at the bottom').waitFor();
   await page.locator('.diff-name', { hasText: '<img src=y>.md' }).waitFor();
   await expectInert();
   await expectAccessible(page);

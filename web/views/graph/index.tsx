@@ -27,7 +27,7 @@ export default function RunGraph({ run: { runId } }: { run: Overview }) {
     <>
       <div className="toolbar">
         <Chips label="View" chips={chips} value={view} onChange={setView} />
-        <small className="graph-key">Critical path</small>
+        <small className="graph-key optional">Critical path</small>
       </div>
       <Loaded query={query}>
         {(graph) =>

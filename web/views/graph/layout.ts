@@ -1,7 +1,7 @@
 import { Graph as Layout, layout } from '@dagrejs/dagre';
 import type { Graph } from '../../../src/reports/graph/model.ts';
 
-const BOX = { width: 196, height: 56 };
+const BOX = { width: 220, height: 50 };
 const JOIN = { width: 8, height: 8 };
 
 interface Point {
@@ -11,7 +11,7 @@ interface Point {
 
 /** Where each node goes, from the top down, and the SVG path of each edge. */
 export function layOut({ nodes, edges }: Pick<Graph, 'nodes' | 'edges'>) {
-  const graph = new Layout().setGraph({ nodesep: 16, ranksep: 36, marginx: 24, marginy: 24 });
+  const graph = new Layout().setGraph({ nodesep: 16, ranksep: 26, marginx: 24, marginy: 24 });
   for (const { id, type } of nodes) graph.setNode(id, { ...(type === 'join' ? JOIN : BOX) });
   for (const { from, to } of edges) graph.setEdge(from, to, {});
   layout(graph);

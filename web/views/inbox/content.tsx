@@ -28,6 +28,7 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
         <Budget wait={wait} />
       </div>
     );
+  if (kind === 'reconcile') return <Card>{String(proposal)}</Card>;
   const { diff, check, commits, ...rest } = Object(proposal);
   const isChange = typeof diff === 'string';
   const isObject = typeof proposal === 'object' && proposal !== null && !Array.isArray(proposal);
@@ -35,7 +36,7 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
   const fields = isObject ? Object.entries(isChange ? others : proposal) : [['Proposal', proposal] as const];
   const facts = isObject ? fields.filter(([, value]) => isShort(value)) : [];
   return (
-    <div className="stack">
+    <div className={isChange ? 'stack has-diff' : 'stack'}>
       {facts.length > 0 && (
         <Card>
           <Facts facts={Object.fromEntries(facts.map(([name, value]) => [name, String(value)]))} />
@@ -48,7 +49,7 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
       )}
       {isChange && (diff ? <Diff patch={diff} /> : <Notice>It changes no file.</Notice>)}
       {isChange && commits && (
-        <small className="mono clip">{String(commits).replace(/\b([\da-f]{10})[\da-f]{30,}/g, '$1')}</small>
+        <small className="mono clip">Commits {String(commits).replace(/\b([\da-f]{10})[\da-f]{30,}/g, '$1')}</small>
       )}
       {files.map(({ path, text, omitted }) =>
         text === undefined ? (

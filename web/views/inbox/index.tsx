@@ -17,6 +17,7 @@ const PAGE_SIZE = 100;
 export default function Inbox() {
   const { run, step } = usePathParts();
   const [cursor] = useQueryParam('cursor');
+  const [staysOnList] = useQueryParam('list');
   const waits = useResource<WaitPage>(address`/waits?limit=${PAGE_SIZE}&cursor=${cursor}`, {
     everyMs: 1500,
     keepsLast: true,
@@ -29,7 +30,13 @@ export default function Inbox() {
       <Loaded query={waits}>
         {({ items, nextCursor, total }) => {
           const first = items.find(({ runId }) => runId === (run ?? runId));
-          if (!step && first && waits.isFetchedAfterMount && (run || matchMedia('(width >= 1000px)').matches))
+          if (
+            !step &&
+            !staysOnList &&
+            first &&
+            waits.isFetchedAfterMount &&
+            (run || matchMedia('(width >= 1000px)').matches)
+          )
             return <Redirect replace to={addressOf(first)} />;
           if (!step && total === 0) {
             return (

@@ -28,7 +28,7 @@ export function Review({ runId, stepKey, next }: { runId: string; stepKey: strin
   const followed = useResource<State>(`${path}?brief=true`, { everyMs: 1000, enabled: content.isSuccess });
   return (
     <div className="stack review">
-      <Link href="/inbox" className="back">
+      <Link href="/inbox?list=true" className="back">
         ← All waits
       </Link>
       <Loaded query={content}>
