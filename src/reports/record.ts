@@ -18,7 +18,7 @@ export class RunRecord {
   readonly history = new History();
   /** The denials, refused answers, failures and decisions of all passes, each with the step as it then was. */
   readonly incidents: { event: StepEvent; step: StepRecord }[] = [];
-  /** The end of what the workflow logged. */
+  /** The end of what the latest pass logged. */
   readonly lastLines: { at: number; text: string }[] = [];
   readonly #passes: { at: number; clockMs: number }[] = [];
   readonly #journal: Journal;
@@ -38,6 +38,8 @@ export class RunRecord {
       this.history.apply(event);
       onEvent?.(event, this.history);
       if (event.type === 'pass.started') this.#passes.push({ at: event.at, clockMs: this.history.elapsedMs });
+      // Each pass logs its lines again.
+      if (event.type === 'pass.started') this.lastLines.length = 0;
       if (event.type === 'log') this.#keepLine(event);
       if (!('key' in event) || !isIncident(event)) continue;
       const step = this.history.step(event.key);
