@@ -4,6 +4,7 @@ import { badUsage, CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { toJsonSchema } from '../core/schema/json-schema.ts';
 import { loadWorkflow } from '../formats/load.ts';
+import { LOCK_FILE } from '../formats/package/lock.ts';
 import { PACKAGE_VERSION } from '../formats/package/names.ts';
 import { type Contents, SUMS_FILE, sumsOf } from '../formats/package/sums.ts';
 import { SourceFiles } from '../formats/source-files.ts';
@@ -59,6 +60,8 @@ export async function pack(
   if (isWholeFolder) {
     const isLeftOut = authorsFilter(dir, project.root, declared.files);
     const taken = [project.stateDir, ...[...skills.keys()].map((path) => join(dir, path))].map((each) => `${each}/`);
+    // They mean nothing to another project, and the configuration may hold keys.
+    taken.push(join(dir, 'cairn.config.json'), join(dir, LOCK_FILE));
     collector.addFolder(dir, '', { skips: (file) => taken.includes(file) || isLeftOut(file) });
   }
   for (const file of found.files) collector.addFile(file, dir);

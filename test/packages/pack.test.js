@@ -65,6 +65,7 @@ test('state, secrets, hidden and ignored files stay out, unless the workflow nee
     '.cairn/journal.db',
     '.idea/x',
     'old.tgz',
+    'cairn.config.json',
     'a.log',
     'tmp/x',
     'keep.log',

@@ -131,6 +131,9 @@ test('a missing package is restored, and a token that cannot manage only reads',
   await look('missing');
   await press('Restore');
   await page.getByText('missing', { exact: true }).waitFor({ state: 'detached' });
+  await follow(NAME);
+  await follow('Start a run');
+  await page.getByText('The folder to review').waitFor();
 
   const { token } = (await api('/operations/tokenCreate', { name: 'reader' })).json;
   await visit('/library?q=review', token);
