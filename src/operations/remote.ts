@@ -101,12 +101,18 @@ async function checkWorkflow(reference: string, store: Store): Promise<string> {
   const isAllowed = (file: string) => builtInName(file) !== undefined || isOfProject(file, store);
   const path = sourcePath(store.cwd, reference);
   // Before the search, whose error would name the files that lie beside it.
-  // A package goes by its name alone, since the files of a removed version may still be there.
-  if (isAllowed(path) && !packageDirOf(path)) {
+  if (isAllowed(path) && !(await isUnlocked(path, store))) {
     const file = findWorkflow(reference, await store.project());
     if (isAllowed(file) && looksLikeWorkflow(file)) return file;
   }
   throw forbidden(`"${reference}" is no workflow of the project.`, '`cairn list` shows those that have a name.');
+}
+
+/** The files of a package's other versions stay for their runs, and are not for new ones. */
+async function isUnlocked(path: string, { root }: Store): Promise<boolean> {
+  if (!packageDirOf(path)) return false;
+  const { lockedEntries } = await import('../formats/package/lock.ts');
+  return !Object.values(lockedEntries(root)).some((entry) => resolve(root, entry) === path);
 }
 
 /** Nobody in the project chose what a built-in does with its input, and some take commands or paths. */

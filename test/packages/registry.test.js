@@ -108,11 +108,12 @@ describe('through HTTP', () => {
       expect(await post(name, body, token), name).toMatchObject({ code: 'FORBIDDEN' });
     expect(await post('tokenCreate', { name: 'more', can: ['manage'] }, token)).toMatchObject({ code: 'FORBIDDEN' });
     expect(registry.uploads).toEqual([]);
-    const [{ dir }] = await project.sdk.packages();
-    expect(await post('run', { workflow: `${dir}/flow.yaml` }, token)).toMatchObject({ code: 'FORBIDDEN' });
     expect(await post('packages', {}, token)).toMatchObject([{ name: NAME, status: 'installed' }]);
     expect(await post('info', { spec: NAME, installed: true }, token)).toMatchObject({ version: '1.0.0' });
     expect(await post('run', { workflow: NAME, mock: true }, token)).toMatchObject({ status: 'waiting' });
+    const [{ dir }] = await project.sdk.packages();
+    await project.sdk.remove(NAME);
+    expect(await post('run', { workflow: `${dir}/flow.yaml` }, token)).toMatchObject({ code: 'FORBIDDEN' });
   });
 
   test("the server's own token keeps to the project and its registry", async () => {

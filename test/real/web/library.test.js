@@ -133,7 +133,7 @@ test('a missing package is restored, and a token that cannot manage only reads',
   await page.getByText('missing', { exact: true }).waitFor({ state: 'detached' });
   await follow(NAME);
   await follow('Start a run');
-  await page.getByText('The folder to review').waitFor();
+  await page.getByRole('textbox', { name: /^dir/i }).waitFor();
 
   const { token } = (await api('/operations/tokenCreate', { name: 'reader' })).json;
   await visit('/library?q=review', token);

@@ -57,7 +57,7 @@ export function About({ info }: { info: Info }) {
     </>,
   ]);
   return (
-    <div className="package-columns">
+    <div className="package-columns package-about">
       <div className="stack">
         {info.changelog && (
           <Card title={`New in ${info.version}`}>

@@ -95,7 +95,6 @@ function Details({
             <ErrorNotice error={error} />
           </div>
           <div className="stack">
-            <small>What you leave empty comes from its package.json, or from the workflow.</small>
             <div className="package-pair">
               <Field label="Package name" hint="Such as @team/review.">
                 <input name="name" />
@@ -118,6 +117,7 @@ function Details({
                 <input name="tag" />
               </Field>
             </div>
+            <small>What you leave empty comes from the workflow or its package.json.</small>
             <Checkbox name="public" label="Let everyone read it" />
             <div className="row">
               <Button type="submit" look="primary" isBusy={isBusy}>
