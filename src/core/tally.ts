@@ -80,7 +80,7 @@ export class Tallier {
       id,
       revision: lastSeq,
       workflow,
-      version: created!.version ?? null,
+      version: created!.version?.toString() ?? null,
       startedAt: created!.at,
       status,
       simulated,

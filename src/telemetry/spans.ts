@@ -91,7 +91,7 @@ export class Tracer {
       attributes: {
         'gen_ai.operation.name': 'invoke_workflow',
         'gen_ai.workflow.name': name,
-        'cairn.workflow.version': created!.version && publicName(created!.version, this.#secrets),
+        'cairn.workflow.version': created!.version && publicName(String(created!.version), this.#secrets),
         'cairn.run.id': this.#runId,
         'cairn.run.status': status,
         'cairn.simulated': simulated,

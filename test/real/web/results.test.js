@@ -22,6 +22,7 @@ test('the report shows findings with their code and votes, and the audit what wa
   const { page, visit } = await openOn(h);
   await visit('/runs/r/report');
   await page.getByRole('heading', { name: 'Do not ship' }).waitFor();
+  await screenshots(page, 'report');
 
   const injection = page.getByRole('article').filter({ hasText: 'SQL injection in the user lookup' }).first();
   expect(await injection.locator('[data-line="2"]').textContent()).toContain("db.query('SELECT * FROM users");
@@ -37,7 +38,10 @@ test('the report shows findings with their code and votes, and the audit what wa
   await page.getByRole('heading', { name: MARKUP }).waitFor();
   expect(await page.locator('main img, main b').count()).toBe(0);
   await expectAccessible(page);
-  await screenshots(page, 'report');
+  await injection.getByRole('button', { name: 'voter 1' }).click();
+  await page.getByText('refute a claim').first().waitFor();
+  await screenshots(page, 'report-step');
+  await page.goBack();
 
   const [download] = await Promise.all([
     page.waitForEvent('download'),

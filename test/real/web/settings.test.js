@@ -2,7 +2,10 @@ import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { dashboard, expectAccessible, newPage, screenshots } from './browser.js';
 
-const FILES = { 'workflows/triage.yaml': 'name: triage\nsteps:\n  - id: list\n    run: echo hello\n' };
+const FILES = {
+  'workflows/triage.yaml':
+    'name: triage\ninputs:\n  limit: { type: integer, default: 5 }\nsteps:\n  - id: list\n    run: echo hello\n',
+};
 const REFUSED = /status of 4\d\d/;
 
 test('a schedule is made, paused, run and deleted', async () => {
@@ -14,6 +17,7 @@ test('a schedule is made, paused, run and deleted', async () => {
   await press('New schedule');
   await page.getByLabel('Name').fill('mornings');
   await page.getByLabel('Workflow').selectOption('triage');
+  await page.getByLabel('limit').fill('20');
   await page.getByLabel('Start it').selectOption('cron');
   await page.getByLabel('Cron expression').fill('at nine');
   page.expected.push(REFUSED);
@@ -26,7 +30,10 @@ test('a schedule is made, paused, run and deleted', async () => {
 
   await press('Pause mornings');
   await page.getByRole('button', { name: 'Resume mornings' }).waitFor();
-  expect(await schedules()).toMatchObject([{ id: 'mornings', kind: 'cron', status: 'paused' }, {}]);
+  expect(await schedules()).toMatchObject([
+    { id: 'mornings', kind: 'cron', input: { limit: 20 }, status: 'paused' },
+    {},
+  ]);
   await expectAccessible(page);
   await screenshots(page, 'schedules');
   await press('Run mornings now');
@@ -83,6 +90,7 @@ test('a token is made and revoked, and a weaker one is offered none of it', asyn
   await screenshots(page, 'token-made');
   await page.getByRole('button', { name: 'Done' }).click();
   await page.getByRole('row', { name: 'reviewer' }).waitFor();
+  await page.locator('button:focus', { hasText: 'New token' }).waitFor();
   expect((await api('/session', undefined, { token })).json.caller).toEqual({
     name: 'reviewer',
     rights: ['read', 'approve'],

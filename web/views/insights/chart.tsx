@@ -69,7 +69,7 @@ export function Chart({ title, points, shape, format, unitFor, legend }: ChartPr
             />
           ))}
         </svg>
-        <div className="chart-periods">
+        <div className={points.length > 1 ? 'chart-periods' : 'chart-periods single'}>
           <span>{points[0]!.period}</span>
           {legend}
           {points.length > 1 && <span>{points.at(-1)!.period}</span>}

@@ -1,10 +1,11 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { RoutineView } from '../../../src/operations/routines/work.ts';
 import type { FiringView } from '../../../src/operations/triggers/find.ts';
-import { address } from '../../api/client.ts';
+import { address, type InputOf } from '../../api/client.ts';
 import { useOperation } from '../../api/hooks.ts';
-import { Checkbox, Field } from '../../components/form.tsx';
+import { Button, Checkbox, Field, Form } from '../../components/form.tsx';
+import { readFields, SchemaFields } from '../../components/schema-fields.tsx';
 import { Empty, ErrorNotice, Loaded } from '../../components/states.tsx';
 import { Badge, StatusBadge } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
@@ -54,21 +55,46 @@ export function Firings({ query }: { query: { data: FiringView[] | undefined; er
   );
 }
 
-/** `children` are the fields that say when. */
-export function JobFields({ children }: { children: ReactNode }) {
-  const { data: workflows = [], error } = useOperation('list', {});
+export type Job = Pick<InputOf<'scheduleCreate'>, 'id' | 'workflow' | 'input' | 'maxCost' | 'mock'>;
+
+interface JobFormProps {
+  /** The fields that say when. */
+  children: ReactNode;
+  /** An input that the person is not asked for. */
+  given?: string;
+  verb: string;
+  action: { error: Error | null; isPending: boolean };
+  onSubmit(job: Job, fields: FormData): void;
+}
+
+export function JobForm({ children, given, verb, action, onSubmit }: JobFormProps) {
+  const [workflow, choose] = useState('');
+  const catalog = useOperation('list', {});
+  const file = catalog.data?.find(({ name }) => name === workflow)?.file;
+  const shown = useOperation('show', { subject: file ?? '' }, { enabled: file !== undefined, isPinned: true });
+  const schema = without(given, Object(shown.data).input);
+  const submit = (fields: FormData) => {
+    const maxCost = textOf(fields, 'maxCost');
+    const job = {
+      id: textOf(fields, 'id'),
+      workflow,
+      input: schema ? readFields(schema, 'Input', fields) : undefined,
+      maxCost: maxCost === undefined ? undefined : Number(maxCost),
+      mock: fields.has('mock') || undefined,
+    };
+    onSubmit(job, fields);
+  };
   return (
-    <>
-      <ErrorNotice error={error} />
+    <Form onSubmit={submit}>
       <div className="field-pair">
         <Field label="Name">
           <input name="id" required pattern="[A-Za-z\d][\w\-]{0,63}" title="Letters, digits, - and _" />
         </Field>
         <Field label="Workflow">
-          <select name="workflow" required>
+          <select required value={workflow} onChange={({ target }) => choose(target.value)}>
             <option value="">Choose…</option>
-            {workflows.map(({ name, error: broken }, index) => (
-              <option key={index} disabled={Boolean(broken)}>
+            {catalog.data?.map(({ name, error }, index) => (
+              <option key={index} disabled={Boolean(error)}>
                 {name}
               </option>
             ))}
@@ -76,38 +102,23 @@ export function JobFields({ children }: { children: ReactNode }) {
         </Field>
       </div>
       {children}
-      <Field label="Input, as JSON">
-        <textarea
-          name="input"
-          className="mono"
-          placeholder="{}"
-          onChange={({ target }) => target.setCustomValidity(problemOf(target.value))}
-        />
-      </Field>
+      {schema && <SchemaFields key={workflow} schema={schema} name="Input" />}
       <Field label="Cost cap for each run, in dollars">
         <input name="maxCost" type="number" min={0} step="any" placeholder="The project’s cap" />
       </Field>
       <Checkbox name="mock" label="Simulate the agents" />
-    </>
+      <ErrorNotice error={action.error ?? shown.error ?? catalog.error} />
+      <Button type="submit" look="primary" isBusy={action.isPending || shown.isLoading}>
+        {verb}
+      </Button>
+    </Form>
   );
 }
 
-export function jobOf(fields: FormData) {
-  const [id, workflow, input, maxCost] = ['id', 'workflow', 'input', 'maxCost'].map((name) => textOf(fields, name));
+function without(input: string | undefined, schema: { properties?: object } | null | undefined) {
+  if (!schema?.properties) return schema;
   return {
-    id,
-    workflow,
-    input: input && JSON.parse(input),
-    maxCost: maxCost === undefined ? undefined : Number(maxCost),
-    mock: fields.has('mock') || undefined,
+    ...schema,
+    properties: Object.fromEntries(Object.entries(schema.properties).filter(([name]) => name !== input)),
   };
-}
-
-function problemOf(json: string): string {
-  try {
-    JSON.parse(json.trim() || '{}');
-    return '';
-  } catch (error) {
-    return (error as Error).message;
-  }
 }

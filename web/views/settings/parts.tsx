@@ -1,5 +1,5 @@
 import { type LucideIcon, Plus } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from 'react';
 import { Code } from '../../components/content.tsx';
 import { Button, Dialog } from '../../components/form.tsx';
 import { ErrorNotice, Notice } from '../../components/states.tsx';
@@ -14,12 +14,18 @@ interface OpenerProps {
 /** A button, and the dialog that it opens. */
 export function Opener({ title, icon, children }: OpenerProps) {
   const [isOpen, setOpen] = useState(false);
+  const button = useRef<HTMLButtonElement>(null);
+  // The browser gives the focus back only if the dialog closes itself.
+  useEffect(() => {
+    const opener = button.current;
+    return isOpen ? () => opener?.focus() : undefined;
+  }, [isOpen]);
   return (
     <>
       {icon ? (
-        <IconButton icon={icon} label={title} onClick={() => setOpen(true)} />
+        <IconButton ref={button} icon={icon} label={title} onClick={() => setOpen(true)} />
       ) : (
-        <Button look="primary" icon={Plus} onClick={() => setOpen(true)}>
+        <Button ref={button} look="primary" icon={Plus} onClick={() => setOpen(true)}>
           {title}
         </Button>
       )}
@@ -32,7 +38,7 @@ export function Opener({ title, icon, children }: OpenerProps) {
   );
 }
 
-export function IconButton({ label, ...rest }: { icon: LucideIcon; label: string; onClick(): void }) {
+export function IconButton({ label, ...rest }: { label: string } & ComponentProps<typeof Button>) {
   return <Button look="quiet" aria-label={label} title={label} {...rest} />;
 }
 

@@ -1,11 +1,11 @@
 import { History, Trash2, Webhook } from 'lucide-react';
 import type { RoutineView } from '../../../src/operations/routines/work.ts';
 import { useAction, useCan, useOperation } from '../../api/hooks.ts';
-import { Button, Field, Form } from '../../components/form.tsx';
+import { Field } from '../../components/form.tsx';
 import { Card } from '../../components/page.tsx';
-import { Empty, ErrorNotice, Loaded } from '../../components/states.tsx';
+import { Empty, Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { Firings, JobFields, JobName, jobOf } from './job.tsx';
+import { Firings, type Job, JobForm, JobName } from './job.tsx';
 import { Confirm, Opener, ShownOnce, textOf } from './parts.tsx';
 
 const SENDERS = { github: 'GitHub', api: 'Any program' };
@@ -73,37 +73,31 @@ function Create({ close }: { close(): void }) {
       </ShownOnce>
     );
   }
-  const submit = (fields: FormData) => {
+  const submit = (job: Job, fields: FormData) => {
     const [event, match] = [textOf(fields, 'event'), textOf(fields, 'match')];
     const kind = fields.get('kind') as keyof typeof SENDERS;
-    create.mutate({ ...jobOf(fields), kind, event: event ? [event] : [], match: match?.split(/\s*\n\s*/) });
+    create.mutate({ ...job, kind, event: event ? [event] : [], match: match?.split(/\s*\n\s*/) });
   };
   return (
-    <Form onSubmit={submit}>
-      <JobFields>
-        <div className="field-pair">
-          <Field label="Sender">
-            <select name="kind">
-              {Object.entries(SENDERS).map(([value, name]) => (
-                <option key={value} value={value}>
-                  {name}
-                </option>
-              ))}
-            </select>
-          </Field>
-          <Field label="Only these events">
-            <input name="event" placeholder="push, pull_request.opened" />
-          </Field>
-        </div>
-        <Field label="Only with these values" hint="One PATH=VALUE a line.">
-          <textarea name="match" className="mono" placeholder="ref=refs/heads/main" />
+    <JobForm verb="Create the routine" given="payload" action={create} onSubmit={submit}>
+      <div className="field-pair">
+        <Field label="Sender">
+          <select name="kind">
+            {Object.entries(SENDERS).map(([value, name]) => (
+              <option key={value} value={value}>
+                {name}
+              </option>
+            ))}
+          </select>
         </Field>
-      </JobFields>
-      <ErrorNotice error={create.error} />
-      <Button type="submit" look="primary" isBusy={create.isPending}>
-        Create the routine
-      </Button>
-    </Form>
+        <Field label="Only these events">
+          <input name="event" placeholder="push, pull_request.opened" />
+        </Field>
+      </div>
+      <Field label="Only with these values" hint="One PATH=VALUE a line.">
+        <textarea name="match" className="mono" placeholder="ref=refs/heads/main" />
+      </Field>
+    </JobForm>
   );
 }
 

@@ -11,7 +11,7 @@ import { Badge } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { Time } from '../../components/time.tsx';
 import { formatCount } from '../../format.ts';
-import { Firings, JobFields, JobName, jobOf } from './job.tsx';
+import { Firings, type Job, JobForm, JobName } from './job.tsx';
 import { Confirm, IconButton, Opener, textOf } from './parts.tsx';
 
 const REFRESH_MS = 5000;
@@ -103,7 +103,7 @@ export function Schedules() {
 function Create({ close }: { close(): void }) {
   const create = useAction('scheduleCreate');
   const [timing, setTiming] = useState<keyof typeof TIMINGS>('every');
-  const submit = (fields: FormData) => {
+  const submit = (job: Job, fields: FormData) => {
     const text = textOf(fields, 'when')!;
     // The times are those of the person at this page, wherever the server is.
     const when =
@@ -112,31 +112,25 @@ function Create({ close }: { close(): void }) {
         : timing === 'cron'
           ? { cron: text, timezone: timeZone }
           : { every: text };
-    create.mutate({ ...jobOf(fields), ...when }, { onSuccess: close });
+    create.mutate({ ...job, ...when }, { onSuccess: close });
   };
   return (
-    <Form onSubmit={submit}>
-      <JobFields>
-        <div className="field-pair">
-          <Field label="Start it">
-            <select value={timing} onChange={({ target }) => setTiming(target.value as typeof timing)}>
-              {Object.entries(TIMINGS).map(([value, { name }]) => (
-                <option key={value} value={value}>
-                  {name}
-                </option>
-              ))}
-            </select>
-          </Field>
-          <Field label={TIMINGS[timing].label}>
-            <input key={timing} name="when" required {...TIMINGS[timing].input} />
-          </Field>
-        </div>
-      </JobFields>
-      <ErrorNotice error={create.error} />
-      <Button type="submit" look="primary" isBusy={create.isPending}>
-        Create the schedule
-      </Button>
-    </Form>
+    <JobForm verb="Create the schedule" action={create} onSubmit={submit}>
+      <div className="field-pair">
+        <Field label="Start it">
+          <select value={timing} onChange={({ target }) => setTiming(target.value as typeof timing)}>
+            {Object.entries(TIMINGS).map(([value, { name }]) => (
+              <option key={value} value={value}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </Field>
+        <Field label={TIMINGS[timing].label}>
+          <input key={timing} name="when" required {...TIMINGS[timing].input} />
+        </Field>
+      </div>
+    </JobForm>
   );
 }
 
