@@ -34,7 +34,7 @@ export function testExecutor(open) {
 
   test('edits of every kind reach the workspace and the next step, also from a step that failed', async () => {
     const project = await open(
-      `await sh(\`mkdir new; printf '\\\\\\\\0\\\\\\\\377' > 'new/ä b'; rm gone; mv old moved
+      `await sh(\`mkdir new; perl -e 'print chr 0, chr 255' > 'new/ä b'; rm gone; mv old moved
          node -e "fs.chmodSync('moved', 0o755); fs.symlinkSync('moved', 'link')"\`);
        await code(sh('echo half > half; exit 1'));
        await sh('echo half > .gitignore');
