@@ -1,0 +1,74 @@
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { agent, conversation } from '../../../src/index.ts';
+import { until } from '../../support/project.js';
+import { clis } from '../harness/clis.js';
+import { startModel, TOKENS } from '../harness/model.js';
+import { openProject } from '../sandbox/setup.js';
+
+/** The sandbox's /tmp lasts as long as its process, so this counts the commands that one process has run. */
+const COUNT = 'echo >> /tmp/count; echo COUNT-$(wc -l < /tmp/count)';
+const LONG_ANSWER = Array.from({ length: 2000 }, () => randomUUID()).join(' ');
+
+const isRunning = (command) => execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n').includes(command);
+const wordOf = ({ text }) => text.match(/WORD-\w+/g).at(-1);
+
+describe.each(['copilot', 'opencode', 'gemini'])('%s', (using) => {
+  const cli = clis[using];
+  const [left, cancelled] = [1, 2].map((n) => `sleep 600.${process.pid}${n}`);
+
+  test('shares a process between steps, and nothing else', async () => {
+    const stay = deferred();
+    const commands = {
+      'WORD-stay': COUNT,
+      'WORD-leave': `setsid ${left} > /dev/null 2>&1 & sleep 0.5; ${COUNT}`,
+      'WORD-cancel': cancelled,
+    };
+    const model = await startModel(async (request) => {
+      const word = wordOf(request);
+      if (word === 'WORD-stay') await stay.promise;
+      if (!commands[word]) return word === 'WORD-first' ? LONG_ANSWER : word;
+      return request.toolResults.length > 0 ? /COUNT-\d/.exec(request.toolResults[0])[0] : cli.shell(commands[word]);
+    });
+    const p = await openProject({ env: cli.env(model.url) });
+
+    const summary = await p.run(async () => {
+      const talk = conversation({ using });
+      const first = await talk.send('WORD-first');
+      const staying = agent('WORD-stay', { using });
+      const leaving = await agent('WORD-leave', { using });
+      const isLeft = isRunning(left);
+      const second = await talk.send('WORD-second');
+
+      const cancel = new AbortController();
+      void until(() => isRunning(cancelled)).then(() => cancel.abort());
+      const code = await agent('WORD-cancel', { using, signal: cancel.signal }).catch((error) => error.code);
+      const isCancelled = !isRunning(cancelled);
+      stay.resolve();
+      // With skills it has a process of its own, and must find the same conversation.
+      p.write('tidy/SKILL.md', '---\nname: tidy\ndescription: Tidy\n---\nTidy up.');
+      const third = await talk.send('WORD-third', { skills: ['./tidy'] });
+      return { first, leaving, isLeft, second, code, isCancelled, third, staying: await staying };
+    });
+
+    expect(summary.error).toBeNull();
+    expect(summary.output).toEqual({
+      ...{ first: LONG_ANSWER, second: 'WORD-second', third: 'WORD-third' },
+      ...{ leaving: 'COUNT-1', isLeft: false, code: 'ABORTED', isCancelled: true, staying: 'COUNT-2' },
+    });
+    const conversations = model.requests.map(({ text }) => [...new Set(text.match(/WORD-\w+/g))].join().replaceAll('WORD-', ''));
+    expect(new Set(conversations)).toEqual(
+      new Set(['first', 'first,second', 'first,second,third', 'stay', 'leave', 'cancel']),
+    );
+    const steps = (await p.sdk.steps('r')).filter(({ status }) => status === 'succeeded');
+    expect(steps.map(({ attempts, usage }) => [attempts, usage.inputTokens / TOKENS.inputTokens])).toEqual(
+      [1, 2, 2, 1, 1].map((requests) => [1, requests]),
+    );
+  });
+});
+
+function deferred() {
+  let resolve;
+  return { promise: new Promise((given) => (resolve = given)), resolve };
+}
