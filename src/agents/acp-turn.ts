@@ -2,6 +2,7 @@ import type * as acp from '@agentclientprotocol/sdk';
 import { startProcess } from '../process/run.ts';
 import type { Agent, Reply, Turn, TurnContext } from './agent.ts';
 import { converse } from './acp-session.ts';
+import { acpPiece, logEvents } from './event-log.ts';
 import { parseObject, splitLines } from './lines.ts';
 import { explainMissing, keepLastWords, processOptions, settle } from './program.ts';
 
@@ -17,21 +18,22 @@ export async function runAcpTurn(
 ): Promise<Reply> {
   const stop = new AbortController();
   const lastWords = keepLastWords(context);
+  const log = logEvents(context.log);
+  const stderr = splitLines(agent.name, log.aside);
   let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
   const lines = splitLines(agent.name, (line) => {
     const message = parseObject<acp.AnyMessage>(line);
+    if (message) log.event(line, acpPiece(message));
+    else log.aside(line);
     if (message) incoming?.enqueue(message);
     else lastWords.add(`${line}\n`);
   });
   const { stdin, exited } = startProcess({
     ...processOptions(agent, program, context),
     signal: AbortSignal.any([context.signal, stop.signal]),
-    onStdout(text) {
-      context.log(text);
-      lines.write(text);
-    },
+    onStdout: lines.write,
     onStderr(text) {
-      context.log(text);
+      stderr.write(text);
       lastWords.add(text);
     },
   });
@@ -52,6 +54,7 @@ export async function runAcpTurn(
   const [ending] = await Promise.allSettled([ended]);
   clearTimeout(linger);
   incoming?.close();
+  log.end(lines.unfinished(), stderr.unfinished());
 
   const isAnswered = exchange.status === 'fulfilled' && 'text' in exchange.value;
   // A server that is cancelled or stalls reports a failure of its own as it is ended. The cause says more.

@@ -172,6 +172,7 @@ function reader(progress: Progress): Reader<Event> {
         }
       }
     },
+    pieceOf: (event) => (event.type === 'message' && event.role === 'assistant' ? event.content : undefined),
     stderr(line) {
       status = Number(/^status: (\d{3})\b/.exec(line)?.[1]) || status;
       if (/^Attempt \d+ failed/.test(line)) progress.retrying({ message: line });

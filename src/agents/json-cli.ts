@@ -1,5 +1,6 @@
 import { runProcess, type Exit } from '../process/run.ts';
 import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
+import { logEvents, type PieceOf } from './event-log.ts';
 import { parseObject, splitLines } from './lines.ts';
 import { explainEvent, explainMissing, keepLastWords, processOptions, settle, type Outcome } from './program.ts';
 import { trackProgress, type Progress } from './progress.ts';
@@ -33,6 +34,7 @@ export interface Launch {
 export interface Reader<Event> {
   /** Gives the outcome at the event that ends the turn. */
   event(event: Event): Outcome | void;
+  pieceOf?: PieceOf<Event>;
   stderr?(line: string): void;
   /** Called once the program has exited. May give the outcome, for a CLI that has no last event. */
   exited?(exit: Exit): Outcome | void;
@@ -66,17 +68,23 @@ async function readOutcome<Event>(
   const cancel = () => stop.abort(context.signal.reason);
   const lingered = new Error('The agent did not exit after its last event');
   const lastWords = keepLastWords(context);
+  const log = logEvents(context.log);
   let outcome: Outcome | undefined;
   let linger: NodeJS.Timeout | undefined;
 
   const stdout = splitLines(agent.name, (line) => {
     const event = parseObject<Event>(line);
+    if (event) log.event(line, reader.pieceOf?.(event));
+    else log.aside(line);
     // An event that was cut off may quote anything, so it explains nothing.
     if (!event) return line.startsWith('{') ? undefined : lastWords.add(`${line}\n`);
     outcome = readEvent(agent, reader, event) ?? outcome;
     if (outcome) linger ??= setTimeout(() => stop.abort(lingered), LINGER_MS);
   });
-  const stderr = splitLines(agent.name, (line) => reader.stderr?.(line));
+  const stderr = splitLines(agent.name, (line) => {
+    log.aside(line);
+    reader.stderr?.(line);
+  });
 
   context.signal.throwIfAborted();
   context.signal.addEventListener('abort', cancel);
@@ -86,12 +94,8 @@ async function readOutcome<Event>(
       ...processOptions(agent, launch, context),
       stdin: asPlainText(launch.stdin),
       signal: stop.signal,
-      onStdout(text) {
-        context.log(text);
-        stdout.write(text);
-      },
+      onStdout: stdout.write,
       onStderr(text) {
-        context.log(text);
         lastWords.add(text);
         stderr.write(text);
       },
@@ -101,6 +105,7 @@ async function readOutcome<Event>(
     if (error !== lingered) throw explainMissing(agent, launch.command, error);
   } finally {
     clearTimeout(linger);
+    log.end(stdout.unfinished(), stderr.unfinished());
     context.signal.removeEventListener('abort', cancel);
   }
   outcome = reader.exited?.(exit) ?? outcome;

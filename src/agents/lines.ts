@@ -16,7 +16,7 @@ export function splitLines(agent: string, onLine: (line: string) => void) {
       pending = appendBounded(agent, pending, piece);
     }
   };
-  return { write, flush };
+  return { write, flush, unfinished: () => pending };
 }
 
 /** Keeps an agent that prints without end from using up the memory. */

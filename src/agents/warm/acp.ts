@@ -1,4 +1,5 @@
 import type * as acp from '@agentclientprotocol/sdk';
+import { acpPiece } from '../event-log.ts';
 import { parseObject } from '../lines.ts';
 import type { Outcome } from '../program.ts';
 import type { Call, Channel, Server } from './mode.ts';
@@ -48,7 +49,7 @@ export async function connectAcp(channel: Channel, cwd: string, { wishes, prompt
       waiting.get(id)?.(message);
       return void waiting.delete(id);
     }
-    const isAllowed = channel.deliver(message.params?.sessionId, message) === true;
+    const isAllowed = channel.deliver(message.params?.sessionId, message, acpPiece(message)) === true;
     if (message.method === 'session/request_permission') {
       // "Always" would be saved in the user's own settings.
       const option = message.params.options.find(({ kind }) => kind === (isAllowed ? 'allow_once' : 'reject_once'));

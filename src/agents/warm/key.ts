@@ -9,7 +9,8 @@ const STAMP_DEPTH = 3;
 
 /** All that is fixed when a process starts. Nothing, if it could not start: a process of its own then says why. */
 export function keyOf(agent: Agent, mode: WarmMode, turn: Turn, context: TurnContext): string | undefined {
-  const { prompt: _prompt, system: _system, schema: _schema, session: _session, ...settings } = turn;
+  const { prompt: _prompt, schema: _schema, session: _session, ...settings } = turn;
+  if (!mode.fixesSystem) delete settings.system;
   const { cwd, stateDir, confinement } = context;
   const env = sharedEnvironment(context.env);
   try {

@@ -54,7 +54,8 @@ export class Leftovers {
     if (found.length === 0) this.#finished = [];
 
     const isDue = (offshoot: Offshoot) =>
-      this.#finished.some((times) => times.mayHaveStarted(offshoot)) &&
+      (this.#finished.some((times) => times.mayHaveStarted(offshoot)) ||
+        (!offshoot.isLed && atWork.every(({ isEmpty }) => isEmpty))) &&
       // After a blocked event loop, a command's start is heard of late.
       !atWork.some((times) => times.mayHaveStarted(offshoot) || (offshoot.isLed && times.isRunning));
     const areGone = await Promise.all(

@@ -1,4 +1,5 @@
 import type { Turn, TurnContext } from '../agent.ts';
+import type { PieceOf } from '../event-log.ts';
 import type { Command, Outcome } from '../program.ts';
 import type { Progress } from '../progress.ts';
 
@@ -6,6 +7,8 @@ import type { Progress } from '../progress.ts';
 export interface WarmMode {
   /** Whether it honours this turn as well as a process of its own would. */
   suits?(turn: Turn, context: TurnContext): boolean;
+  /** It takes a step's `system` at its start, and not with the prompt. */
+  fixesSystem?: boolean;
   /** The files and folders that it reads only once. A change to one calls for a new process. */
   loads(context: TurnContext): string[];
   /** Gets the process's first turn, with a `scratchDir` that lasts as long as the process. */
@@ -17,7 +20,7 @@ export interface Channel {
   write(line: string): void;
   onLine(listener: (line: string) => void): void;
   /** Passes a message to the turn that has this session, and to no other. Gives what its listener does. */
-  deliver(session: string | undefined, message: object): unknown;
+  deliver(session: string | undefined, message: object, piece: ReturnType<PieceOf<object>>): unknown;
   /** Ends the process. */
   fail(error: unknown): void;
   /** Aborted when the process has ended. */
@@ -28,7 +31,7 @@ export interface Server {
   /** Starts a session, or loads this one, and gives its id. It spends nothing. */
   open(session: string | undefined): Promise<string>;
   prompt(call: Call): Promise<Outcome>;
-  /** Makes `prompt` settle soon. */
+  /** Makes `prompt` settle soon. It may be called again until then. */
   cancel(session: string): unknown;
   close?(session: string): Promise<unknown>;
 }

@@ -41,13 +41,15 @@ const CAUSE_MS = 1000;
 
 /** `opencode run` is a client of this same server. Its ACP mode hides retries, and pays for a title. */
 export const warmOpencode: WarmMode = {
+  // One that comes with a message holds for that message alone.
+  fixesSystem: true,
   loads: ({ cwd, env }) => [
     ...inAndAbove(cwd, PROJECT_FILES),
     ...['opencode.json', 'opencode.jsonc'].map((name) => join(inHome('.config/opencode', env), name)),
     ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
   ],
   async launch(turn, context) {
-    const env = await configure({ ...turn, system: undefined }, context);
+    const env = await configure(turn, context);
     const password = randomUUID();
     return {
       command: 'opencode',
@@ -89,7 +91,7 @@ async function connect(channel: Channel, auth: string, cwd: string): Promise<Ser
     if (event?.type === 'permission.asked') {
       call(`/permission/${event.properties.id}/reply`, { reply: 'reject' }).catch(channel.fail);
     }
-    if (event) channel.deliver(roots.get(id) ?? id, event);
+    if (event) channel.deliver(roots.get(id) ?? id, event, isUnfinished(event) ? '' : undefined);
   });
   const stream = (await send('/event')).setEncoding('utf8');
   // Its first event says that it is listening.
@@ -123,9 +125,8 @@ async function prompt({ session, turn, progress, listen, tool }: Call, call: Pos
       }
       if (type !== 'message.part.updated') return;
       const { part } = properties;
-      const isRunning = part.type === 'tool' && !['completed', 'error'].includes(part.state.status);
-      if (part.type === 'tool' && part.state.status !== 'pending') tool(part.callID, isRunning);
-      if (isRunning || (part.type === 'text' && !part.time?.end)) return;
+      if (part.type === 'tool' && part.state.status !== 'pending') tool(part.callID, !isWhole(part));
+      if (!isWhole(part)) return;
       events.event({ type: part.type === 'tool' ? 'tool_use' : part.type.replace('-', '_'), part } as unknown as Event);
     }),
   );
@@ -135,7 +136,6 @@ async function prompt({ session, turn, progress, listen, tool }: Call, call: Pos
     agent: AGENT,
     model: providerID && { providerID, modelID: modelID.join('/') },
     variant: turn.effort,
-    system: turn.system,
     parts: [{ type: 'text', text: turn.prompt }],
   }).then(
     () => idle.then(() => undefined),
@@ -143,6 +143,16 @@ async function prompt({ session, turn, progress, listen, tool }: Call, call: Pos
   );
   const outcome = events.exited!({ exitCode: 0, signal: null }) ?? { message: refusal?.message ?? 'It gave no answer' };
   return refusal && 'text' in outcome ? refusal : outcome;
+}
+
+function isWhole({ type, state, time }: Part): boolean {
+  if (type === 'tool') return state.status === 'completed' || state.status === 'error';
+  return (type !== 'text' && type !== 'reasoning') || time?.end !== undefined;
+}
+
+/** A later event repeats it in full. */
+function isUnfinished({ type, properties }: BusEvent): boolean {
+  return type === 'message.part.updated' ? !isWhole(properties.part) : type.endsWith('.delta');
 }
 
 /** Given 0, it would take the port that the user's own server expects. */

@@ -98,6 +98,7 @@ export class WarmProcess {
     // A turn that cannot be stopped goes on spending and editing, which is worse than what the others lose.
     if (!(await shared.stop({ isLast }))) this.#fail('a step that shared its process did not stop');
     this.#turns.delete(shared);
+    shared.log.end();
 
     const isOver = () => this.#stop.signal.aborted || (this.#turnsLeft <= 0 && this.#turns.size === 0);
     const atWork = [...this.#turns].map(({ tools }) => tools);
@@ -130,7 +131,8 @@ export class WarmProcess {
       signal: this.#stop.signal,
       write: (line) => void stdin.write(`${line}\n`),
       onLine: (listener) => (onLine = listener),
-      deliver: (id, message) => id && [...this.#turns].find(({ session }) => session === id)?.receive(message),
+      deliver: (id, message, piece) =>
+        id && [...this.#turns].find(({ session }) => session === id)?.receive(message, piece),
       fail: (error) => this.#fail(error),
     })
       .then(onReady, (error: unknown) => this.#fail(error))

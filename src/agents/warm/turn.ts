@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { watchSilence } from '../../process/silence.ts';
 import { settlesWithin } from '../../process/supervise.ts';
 import type { Agent, Reply, Turn, TurnContext } from '../agent.ts';
+import { logEvents } from '../event-log.ts';
 import { explainEvent, settle } from '../program.ts';
 import { trackProgress } from '../progress.ts';
 import { ToolTimes } from './leftovers.ts';
@@ -9,10 +10,12 @@ import type { Server } from './mode.ts';
 
 /** How long a server may take to stop a turn and close its session. The last turn's process is ended anyway. */
 const STOP_MS = { shared: 10_000, last: 1000 };
+const CANCEL_AGAIN_MS = 250;
 
 /** One turn in a warm process, with its own log, silence limit and cancellation. */
 export class SharedTurn {
   readonly tools = new ToolTimes();
+  readonly log: ReturnType<typeof logEvents>;
   session: string | undefined;
   readonly #agent: Agent;
   readonly #turn: Turn;
@@ -28,6 +31,7 @@ export class SharedTurn {
     this.#agent = agent;
     this.#turn = turn;
     this.#context = context;
+    this.log = logEvents(context.log);
     this.#silence = watchSilence({ command: agent.name, silenceMs: context.silenceMs }, (error) =>
       this.#failed.abort(error),
     );
@@ -63,10 +67,10 @@ export class SharedTurn {
     }
   }
 
-  receive(message: object): unknown {
+  receive(message: object, piece: string | undefined): unknown {
     this.#silence.reset();
     try {
-      this.#context.log(`${JSON.stringify(message)}\n`);
+      this.log.event(JSON.stringify(message), piece);
       return this.#listener(message as never);
     } catch (error) {
       return this.#failed.abort(explainEvent(this.#agent, error));
@@ -84,8 +88,15 @@ export class SharedTurn {
     const [server, session] = [this.#server!, this.session];
     if (session === undefined || this.#lost.signal.aborted) return true;
     const close = async () => {
-      if (this.#failed.signal.aborted) await server.cancel(session);
-      await Promise.allSettled([this.#prompt]);
+      // A cancel that comes before the server has begun the work is lost.
+      for (
+        let waitMs = 0;
+        !(await settlesWithin(this.#prompt ?? Promise.resolve(), waitMs));
+        waitMs = CANCEL_AGAIN_MS
+      ) {
+        this.#lost.signal.throwIfAborted();
+        await server.cancel(session);
+      }
       await server.close?.(session);
     };
     const closed = close().then(

@@ -57,7 +57,9 @@ describe.each(['copilot', 'opencode', 'gemini'])('%s', (using) => {
       ...{ first: LONG_ANSWER, second: 'WORD-second', third: 'WORD-third' },
       ...{ leaving: 'COUNT-1', isLeft: false, code: 'ABORTED', isCancelled: true, staying: 'COUNT-2' },
     });
-    const conversations = model.requests.map(({ text }) => [...new Set(text.match(/WORD-\w+/g))].join().replaceAll('WORD-', ''));
+    const conversations = model.requests.map(({ text }) =>
+      [...new Set(text.match(/WORD-\w+/g))].join().replaceAll('WORD-', ''),
+    );
     expect(new Set(conversations)).toEqual(
       new Set(['first', 'first,second', 'first,second,third', 'stay', 'leave', 'cancel']),
     );
