@@ -96,7 +96,7 @@ export default function (pi) {
 function reader(progress: Progress): Reader<Event> {
   let last: Outcome | undefined;
   return {
-    pieceOf: ({ type }) => (/_update$/.test(type) ? '' : undefined),
+    pieceOf: ({ type }) => (type.endsWith('_update') ? '' : undefined),
     event(event) {
       switch (event.type) {
         case 'session':

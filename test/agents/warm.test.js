@@ -140,7 +140,7 @@ test('a step has a process of its own where a shared one would not do', async ()
   const calls = [
     () => ask('a', { mcp: { tools: { command: 'true' } } }),
     () => ask('b', { instructions: false }),
-    () => role({ name: 'critic', instructions: 'Find faults.', using: 'copilot' }).ask('c'),
+    () => role({ name: 'critic', instructions: 'Find faults.', using: 'copilot' }).agent('c'),
     () => ask('d', { env: { NO_SERVER: '1' } }),
     () => ask('e', { env: { NO_SERVER: '1' } }),
   ];
