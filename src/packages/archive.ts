@@ -6,8 +6,8 @@ import { isPortablePath } from '../formats/package/names.ts';
 import type { Contents } from '../formats/package/sums.ts';
 
 export const MAX_TARBALL_BYTES = 50 * 2 ** 20;
-export const MAX_CONTENT_BYTES = 200 * 2 ** 20;
-export const MAX_FILES = 20_000;
+const MAX_CONTENT_BYTES = 200 * 2 ** 20;
+const MAX_FILES = 20_000;
 
 const BLOCK = 512;
 /** A file may have a header, a longer one for its path, padding, and a folder of its own. */
