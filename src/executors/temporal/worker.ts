@@ -138,20 +138,14 @@ function claimFolder(stateDir: string) {
   }
 }
 
-let hasRuntime = false;
-
 /** The SDK would handle signals itself, and print each retry of each call. */
-function installRuntime(
-  { Runtime, DefaultLogger, makeTelemetryFilterString }: typeof import('@temporalio/worker'),
-  say: (line: string) => void,
-) {
-  if (hasRuntime) return;
-  hasRuntime = true;
-  Runtime.install({
-    shutdownSignals: [],
-    logger: new DefaultLogger('ERROR', ({ message }) => say(message)),
-    telemetryOptions: {
-      logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
-    },
-  });
+function installRuntime(sdk: typeof import('@temporalio/worker'), say: (line: string) => void): void {
+  const filter = sdk.makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' });
+  const logger = new sdk.DefaultLogger('ERROR', ({ message }) => say(message));
+  try {
+    sdk.Runtime.install({ shutdownSignals: [], logger, telemetryOptions: { logging: { filter, forward: {} } } });
+  } catch (error) {
+    // A process has one, which may be that of another worker or of the program around Cairn.
+    if (!(error instanceof sdk.IllegalStateError)) throw error;
+  }
 }

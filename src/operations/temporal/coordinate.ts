@@ -30,7 +30,7 @@ export async function useWorkers(plan: DriveRequest, address: string): Promise<v
   plan.options.temporal = address;
   plan.prepare = async (pass) => {
     const workspace = await prepare(pass);
-    await pass.holdFor(coordinate(pass, address));
+    if (!pass.ending) await pass.holdFor(coordinate(pass, address));
     return workspace;
   };
 }
