@@ -35,7 +35,7 @@ export const gc = operation({
     for (const run of chosen) {
       if (journal.run(run.id)?.activeAt !== run.activeAt) continue;
       const address = addressOf(journal.history(run).options, {});
-      if (address) await (await import('./temporal/clear-up.ts')).withdraw({ journal, run }, address, store);
+      if (address) await (await import('./temporal/clear-up.ts')).tryToWithdraw({ journal, run }, address, store);
       keptRefs.push(...(await clearAway({ journal, run }, store)));
       if (await journal.remove(run)) removed.push(run.id);
     }

@@ -47,7 +47,8 @@ export async function launch(request: Launch, context: Context): Promise<Drive> 
   const follow = isSent ? (await import('./telemetry/follow.ts')).follower(context.store) : undefined;
   const plan = await planLaunch(request, context);
   const address = addressOf({ ...plan.history.options, ...plan.options }, plan.project.config);
-  if (address !== undefined) await (await import('./temporal/coordinate.ts')).useWorkers(plan, address);
+  if (address !== undefined || plan.history.options.temporal)
+    await (await import('./temporal/coordinate.ts')).useWorkers(plan, address, context.store);
   const notifier =
     plan.project.config.notify && !request.quiet
       ? (await import('./notify/work.ts')).notifying(plan, context.store)

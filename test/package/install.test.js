@@ -63,6 +63,20 @@ describe.each([
     expect(await research('mine')).toBe('succeeded');
   });
 
+  test('the Temporal SDK is not installed with it, and a worker says how to get it', async () => {
+    const { json } = await createProject().spawn('node', [
+      join(consumer, 'node_modules/cairnflow/dist/cli.js'),
+      'worker',
+      '--temporal',
+      '127.0.0.1:7233',
+      '--json',
+    ]).done;
+    expect(json.error).toMatchObject({
+      code: 'TEMPORAL_MISSING',
+      hint: expect.stringContaining('npm install @temporalio/client'),
+    });
+  });
+
   test.each(['embedded.js', 'plain-script.js'])('Node runs %s', async (file) => {
     const project = createProject({ 'cairn.config.json': { agent: 'command:cat' } });
     const { stdout, stderr, exitCode } = await project.spawn('node', [join(consumer, file)]).done;

@@ -146,7 +146,11 @@ export class TemporalExecutor implements Executor {
     const { signal } = attempt;
     const ending = await this.#watch.untilEnded({ id, queue, signal, onProgress: (now) => follower.take(now) });
     if ('envelope' in ending) {
-      const report: Report = JSON.parse(await this.#outbox.receive(id, ending.envelope));
+      const text = await this.#outbox.receive(id, ending.envelope).catch(async (error: Error) => {
+        const wasRemoved = attempt.ticket && error.message.includes("couldn't find remote ref");
+        throw wasRemoved ? await this.#giveUp(attempt, 'its ref is no longer on the remote') : error;
+      });
+      const report: Report = JSON.parse(text);
       follower.take(report, { isLast: true });
       return report;
     }

@@ -8,7 +8,7 @@ import type { Store } from '../context.ts';
 import type { Found } from '../find.ts';
 import { settingsOf } from './settings.ts';
 
-/** For a run that no process will take up again: ends what it has on workers, and removes its refs from the remote. */
+/** Ends what a run with no owner has on workers, and removes its refs from the remote. */
 export async function withdraw({ journal, run }: Found, address: string, store: Store): Promise<void> {
   const history = journal.history(run);
   const settings = settingsOf(address, await store.project());
@@ -19,6 +19,11 @@ export async function withdraw({ journal, run }: Found, address: string, store: 
   }
   const repository = await repositoryOf(history, store);
   await sweep(new Exchange(repository, settings.remote), new RunRefs(repository, run), history.pass);
+}
+
+/** A server or a remote that is gone for good must not keep a run from being removed, or from going on without it. */
+export function tryToWithdraw(found: Found, address: string, store: Store): Promise<void> {
+  return withdraw(found, address, store).catch(() => {});
 }
 
 /** Of the attempts whose ending the journal lacks. */

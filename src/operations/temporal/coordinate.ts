@@ -13,12 +13,19 @@ import { routingOf } from '../../steps/process-options.ts';
 import { homeOf } from '../../steps/worktree/home.ts';
 import { Repository } from '../../workspace/repository.ts';
 import { ownLogs } from '../../workspace/snapshots.ts';
-import { stopAll, sweep, ticketsOf } from './clear-up.ts';
+import type { Store } from '../context.ts';
+import { addressOf } from './address.ts';
+import { stopAll, sweep, ticketsOf, tryToWithdraw } from './clear-up.ts';
 import { settingsOf } from './settings.ts';
 
 /** Finds what would stop a run with workers, and then has each of its passes use them. */
-export async function useWorkers(plan: DriveRequest, address: string): Promise<void> {
-  const { project, history, reason, prepare } = plan;
+export async function useWorkers(plan: DriveRequest, address: string | undefined, store: Store): Promise<void> {
+  const { project, journal, history, reason, prepare } = plan;
+  const before = addressOf(history.options, {});
+  // What workers still have is about to start again here.
+  if (before && !address) await tryToWithdraw({ journal, run: journal.run(plan.id)! }, before, store);
+  if (address === undefined) return;
+
   const options = { ...history.options, ...plan.options };
   const settings = settingsOf(address, project);
   const repository = await findRepository(resolve(project.root, options.cwd ?? '.'), project);
