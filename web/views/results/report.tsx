@@ -78,7 +78,7 @@ function Sections({ report }: { report: Report }) {
   );
 }
 
-function Answer({ report: { runId, answer, status, simulated, failures } }: { report: Report }) {
+function Answer({ report: { runId, answer, status, simulated } }: { report: Report }) {
   const render = useAction('report');
   const downloads = FILES.map(([label, format, extension]) => (
     <Button
@@ -98,9 +98,6 @@ function Answer({ report: { runId, answer, status, simulated, failures } }: { re
     <Card title="Answer" actions={downloads}>
       <ErrorNotice error={render.error} />
       {simulated && <Notice tone="warn">Simulated: the answers came from the mock agent, not from a model.</Notice>}
-      {status === 'partial' && (
-        <Notice tone="warn">This is partial: {plural(failures.length, 'part')} of the work failed.</Notice>
-      )}
       {answer.text !== null && <Markdown text={answer.text} />}
       {answer.data !== null && <Value value={answer.data} />}
       {answer.text === null && answer.data === null && hasEnded && (
@@ -111,7 +108,7 @@ function Answer({ report: { runId, answer, status, simulated, failures } }: { re
           icon={FileText}
           title={status === 'failed' || status === 'cancelled' ? 'The run has no answer' : 'No answer yet'}
         >
-          Whatever it has found and decided so far is below.
+          Any findings, decisions and failures are listed below.
         </Empty>
       )}
     </Card>
