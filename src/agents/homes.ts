@@ -8,6 +8,8 @@ import type { Environment } from './agent.ts';
 interface Home {
   folders: (Omit<OwnFolder, 'kept'> & { sessions?: string[] })[];
   reads?: string[];
+  /** What only makes it start faster. It is shown, read-only, where the profile may read everything. */
+  caches?: string[];
   /** It is told to keep its sessions in the run's folder. */
   writesState?: boolean;
 }
@@ -69,6 +71,7 @@ export const HOMES: Record<string, (env: Environment) => Home> = {
         fresh: /^sessions$|\.(lock|log)$/,
       },
     ],
+    caches: [compileCache(env)],
     writesState: true,
   }),
   gemini: (env) => ({
@@ -82,6 +85,11 @@ export const HOMES: Record<string, (env: Environment) => Home> = {
     ],
   }),
 };
+
+/** Where Node keeps the compiled code of a CLI that the user has run. A sandbox's own /tmp starts without it. */
+export function compileCache(env: Environment): string {
+  return env.NODE_COMPILE_CACHE ?? join(env.TMPDIR ?? '/tmp', 'node-compile-cache');
+}
 
 /** The files behind the credentials of a cloud provider, for an agent that is set to use one. */
 export function providerFiles(credentials: string[], env: Environment): string[] {

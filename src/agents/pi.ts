@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { homeOf } from '../process/sandbox/paths.ts';
 import type { Agent, Environment, Turn, TurnContext } from './agent.ts';
 import { GUARD_DENIED, guardSource } from './guard.ts';
+import { compileCache } from './homes.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import type { Outcome } from './program.ts';
 import type { Progress } from './progress.ts';
@@ -60,13 +61,15 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
       ...(turn.instructions === false ? ['--no-context-files'] : []),
       ...flag(
         '--extension',
-        needsExtension && (await scratchFile(context, 'cairn.js', extension(access, turn, context))),
+        // It would send a `.js` file through a compiler, which takes 150 ms.
+        needsExtension && (await scratchFile(context, 'cairn.mjs', extension(access, turn, context))),
       ),
       ...flag('--append-system-prompt', system && (await scratchFile(context, 'system.md', system))),
       ...flag('--model', turn.model),
       ...flag('--thinking', turn.effort),
       ...flag('--session', turn.session?.id),
     ],
+    env: access?.isWrapped ? { NODE_COMPILE_CACHE: compileCache(context.env) } : {},
     stdin: turn.prompt,
   };
 }

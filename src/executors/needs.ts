@@ -22,6 +22,7 @@ export function needsOf(agent: Agent, turn: Turn, { env, stateDir, scratchDir }:
       // Node runs the checks on its tools.
       ...[process.execPath, ...servers.filter(isAbsolute)].flatMap(installationOf),
       ...(home?.reads ?? []),
+      ...((turn.policy?.read.includes('/') && home?.caches) || []),
       ...providerFiles(agent.credentials?.(turn.model, env) ?? [], env),
       ...[env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].filter((path) => path !== undefined),
       ...(turn.skills ?? []).map(({ dir }) => dir),
