@@ -11,10 +11,10 @@ const SPARED = 12;
 const URGENT = ['failed', 'waiting', 'running', 'interrupted'];
 const TRAITS = ['reused', 'retried', 'simulated', 'critical'] as const;
 
-export type Timeline = ReturnType<typeof timelineOf>;
+type Timeline = ReturnType<typeof timelineOf>;
 export type Row = ReturnType<typeof describeRow>;
 
-export interface TimelineQuery {
+interface TimelineQuery {
   /** A part of the label, the phase, the agent or the key. */
   search?: string;
   /** A status, or one of `TRAITS`. */
@@ -55,8 +55,16 @@ export function timelineOf({ history }: RunRecord) {
   return { entries, graph, criticalPathMs, tally: tallyOf(entries) };
 }
 
-/** Every row from the top to the bottom. Only those that are asked for need to be described. */
+const lastRows = new WeakMap<Timeline, { asked: string; rows: (Heading | Entry)[] }>();
+
+/** Every row from the top to the bottom. A reader who scrolls asks for the same ones again and again. */
 export function rowsOf(timeline: Timeline, query: TimelineQuery): (Heading | Entry)[] {
+  const asked = JSON.stringify(query);
+  if (lastRows.get(timeline)?.asked !== asked) lastRows.set(timeline, { asked, rows: arrange(timeline, query) });
+  return lastRows.get(timeline)!.rows;
+}
+
+function arrange(timeline: Timeline, query: TimelineQuery): (Heading | Entry)[] {
   const toggled = new Set(query.toggled);
   const matches = matching(timeline, query);
   const folds = !query.search && !query.only && !query.group;

@@ -14,8 +14,8 @@ export default workflow({ name: 'wide' }, async () => {
 });`;
 
 test('the timeline folds a fan-out, keeps its failure in sight, and follows the run', async () => {
-  const { cairn, api } = await served({ 'wide.mjs': WIDE });
-  await cairn.run('wide.mjs', { id: 'r' });
+  const { project, cairn, api } = await served({ 'wide.mjs': WIDE });
+  await project.cairn('run', 'wide.mjs', '--id', 'r');
   const rows = async (query = '') => (await api(`/runs/r/timeline?${query}`)).json.items;
   const labels = async (query) => (await rows(query)).map(({ label }) => label);
 
@@ -32,7 +32,7 @@ test('the timeline folds a fan-out, keeps its failure in sight, and follows the 
 
   const before = (await api('/runs/r/overview')).json;
   expect(before).toMatchObject({ status: 'waiting', steps: 31, openWaits: 1 });
-  await cairn.signal('r', { name: 'go', wait: true });
+  await project.cairn('signal', 'r', 'go', '--wait');
   const after = (await api('/runs/r/overview')).json;
   const { status, counts, elapsedMs } = await cairn.status('r');
   expect(after).toMatchObject({ status, counts, elapsedMs, steps: 32, openWaits: 0 });
@@ -86,6 +86,17 @@ test("a gate's files are shown only from the project, and it asks again once the
   const renewed = (await api(path)).json;
   expect(renewed).toMatchObject({ isOpen: true, decision: null, changedFiles: [] });
   expect(renewed.hash).not.toBe(hash);
+});
+
+test("a step's diff is what it changed in the project, and its output is cut at a line", async () => {
+  const { cairn, api } = await served({
+    'edit.yaml': `name: edit\nsteps:\n  - id: edit\n    run: echo new > a.txt; perl -e 'print "line $_\\n" for 1..20000'\n`,
+    'a.txt': 'old\n',
+  });
+  await cairn.run('edit.yaml', { id: 'r' });
+  expect((await api('/runs/r/steps/edit/diff')).json.diff).toContain('-old\n+new');
+  const { text, isCut } = (await api('/runs/r/steps/edit/output')).json;
+  expect([isCut, /^line \d{5}\n/.test(text), text.endsWith('line 20000\n')]).toEqual([true, true, true]);
 });
 
 test.runIf(process.platform === 'linux')(

@@ -6,6 +6,8 @@ import { address } from './client.ts';
 import { queries, useResource } from './hooks.ts';
 
 const LIVE_MS = 500;
+/** The server's work for each look grows with the run. */
+const MS_A_STEP = 0.02;
 const AT_REST_MS = 2000;
 /** The share of its time that the server may spend on one page's refreshes is 1 in this. */
 const COURTESY = 4;
@@ -19,8 +21,9 @@ export function usePathParts(): Record<string, string | undefined> {
 /** A run's overview as it moves. Whatever else is on show about the run follows it. */
 export function useLiveRun(id: string) {
   const path = address`/runs/${id}/overview`;
-  const isRunning = queries.getQueryData<Overview>([path])?.status === 'running';
-  const overview = useResource<Overview>(path, { everyMs: isRunning ? LIVE_MS : AT_REST_MS });
+  const { status, steps = 0 } = queries.getQueryData<Overview>([path]) ?? {};
+  const everyMs = status === 'running' ? Math.max(LIVE_MS, steps * MS_A_STEP) : AT_REST_MS;
+  const overview = useResource<Overview>(path, { everyMs });
   const follow = useMemo(() => follower(id, path), [id, path]);
   const revision = overview.data?.revision;
   useEffect(() => void (revision && follow(revision)), [follow, revision]);

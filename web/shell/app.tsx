@@ -1,8 +1,8 @@
 import { Compass, Unplug } from 'lucide-react';
-import { Suspense } from 'react';
+import { Suspense, useEffect, useRef } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { isConnected, token } from '../api/client.ts';
-import { useResource, useSession } from '../api/hooks.ts';
+import { useResource } from '../api/hooks.ts';
 import { Page } from '../components/page.tsx';
 import { Empty, Loading } from '../components/states.tsx';
 import { routes } from '../routes.ts';
@@ -17,14 +17,15 @@ export function App() {
 
 function Dashboard() {
   const [location] = useLocation();
-  useSession();
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => void main.current!.scrollTo(0, 0), [location]);
   return (
     <div className="app">
       <a className="skip button" href="#main">
         Skip to the content
       </a>
       <Nav />
-      <main id="main" tabIndex={-1}>
+      <main ref={main} id="main" tabIndex={-1}>
         {!isConnected.use() && <Reconnecting />}
         <Boundary resetOn={location}>
           <Suspense fallback={<Loading />}>

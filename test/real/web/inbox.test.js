@@ -105,6 +105,8 @@ export default workflow({ name: 'deploy' }, async () => {
   await settle(/How wide/, 'Send the answer', () => page.getByLabel('percent').fill('5'));
   await settle(/Unknown outcome/, 'It took effect', () => page.getByLabel('Result').fill('sent'));
   await settle(/ci-green/, 'Send the signal', () => page.getByLabel('Payload').fill('{"build":7}'));
+  await page.getByRole('link', { name: 'Go to the run' }).click();
+  await page.getByRole('status').getByText('succeeded').waitFor();
   expect((await api('/operations/wait', { run: 'deploy' })).json).toMatchObject({
     error: null,
     waits: [],

@@ -85,7 +85,7 @@ const input = {
 };
 export default workflow({ name: 'release', description: 'Drafts the notes and checks a release.', input }, async (given) => {
   await agent('Draft the notes', { label: 'notes' });
-  await exec({ label: 'changelog' })\`cat CHANGELOG.md\`;
+  await exec({ label: 'changelog', sandbox: 'readonly' })\`cat CHANGELOG.md\`;
   return given;
 });`;
 
@@ -138,6 +138,8 @@ test('a run is started from its form, resumed, redone and forked', async () => {
   await page.getByRole('button', { name: 'Redo' }).click();
   await dialog.getByRole('button', { name: 'Redo' }).click();
   await page.getByRole('log', { name: 'Output' }).getByText('Later news').waitFor();
+  await page.getByText('Sandbox: readonly').waitFor();
+  await screenshots(page, 'step-command');
 
   await page.getByRole('button', { name: 'Fork from here' }).click();
   await dialog.getByRole('button', { name: 'Fork' }).click();

@@ -43,7 +43,7 @@ export default function StepPanel({ run, stepKey, onClose }: { run: Overview; st
             <Request step={step} />
             <Activity step={step} path={path} />
             <Result step={step} />
-            {(step.changedFiles || step.kind === 'change') && <Changes path={path} />}
+            {(step.changedFiles || step.kind === 'change') && <Changes key={step.startedAt} path={path} />}
             <Sandbox step={step} />
           </>
         )}
