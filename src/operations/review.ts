@@ -61,7 +61,7 @@ export function reviewOf(step: StepRecord, record: RunRecord, found: Found, stor
   };
 }
 
-/** The commands that led straight up to a step. Nothing else has touched the files since they ran. */
+/** The commands that led straight up to a step, with no other kind of step between. */
 function commandsBefore(step: StepRecord, history: History): StepRecord[] {
   const reached = new Set([step]);
   for (const { info } of reached) {

@@ -53,8 +53,8 @@ export function watchRoutes() {
   });
 
   routes.get('/steps/:stepKey/diff', async (call) => {
-    const { step, record, store } = await stepOf(call);
-    return Response.json({ diff: await diffOfStep(step, record, store) });
+    const { step, record, found, store } = await stepOf(call);
+    return Response.json({ diff: await diffOfStep(step, record, found, store) });
   });
 
   routes.get('/waits/:stepKey', async (call) => {

@@ -74,19 +74,11 @@ export class Repository {
       .filter(Boolean);
   }
 
-  diff(from: string, to: string): Promise<string> {
-    return this.read([
-      '-c',
-      'core.quotePath=false',
-      'diff-tree',
-      '-r',
-      '--stat',
-      '--patch',
-      '--find-renames',
-      '--no-color',
-      from,
-      to,
-    ]);
+  /** `objectDir` holds snapshots that were kept outside the repository. */
+  diff(from: string, to: string, objectDir?: string): Promise<string> {
+    const flags = ['-r', '--stat', '--patch', '--find-renames', '--no-color'];
+    const env = { ...this.env, ...alsoReading(objectDir) };
+    return this.read(['-c', 'core.quotePath=false', 'diff-tree', ...flags, from, to], { env });
   }
 
   /** A commit for people to see, by the user if git knows who that is. */
@@ -105,7 +97,7 @@ export class Repository {
   /** Gives a commit of a snapshot that was kept in `objectDir`, outside the repository, and copies its files in. */
   async adopt(state: string, objectDir: string): Promise<string> {
     const [head = '', tree = ''] = state.split(':');
-    const outside = existsSync(objectDir) && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectDir) };
+    const outside = alsoReading(objectDir);
     const commit = await this.#commitTree(tree, [head], 'A fork', { ...CAIRN, ...FIXED_DATE, ...outside });
     const packs = await this.read(['rev-parse', '--git-path', 'objects/pack/pack']);
     const stdin = `${commit}\n^${head}\n`;
@@ -133,4 +125,8 @@ export function toSlug(text: string): string {
     .replace(/^-|-$/g, '')
     .slice(0, 50);
   return slug === text ? slug : `${slug || 'x'}-${digest(text).slice(0, 6)}`;
+}
+
+function alsoReading(objectDir: string | undefined) {
+  return objectDir && existsSync(objectDir) ? { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectDir) } : {};
 }

@@ -26,7 +26,7 @@ interface Options {
   as?: string;
 }
 
-export async function send(path: string, { body, signal: abort, as = token.get() ?? '' }: Options = {}) {
+async function send(path: string, { body, signal: abort, as = token.get() ?? '' }: Options = {}) {
   const response = await fetch(path, {
     method: body ? 'POST' : 'GET',
     headers: { Authorization: `Bearer ${as}` },

@@ -49,7 +49,7 @@ export function Value({ value }: { value: unknown }) {
   return typeof value === 'string' ? <Markdown text={value} /> : <Code text={JSON.stringify(value ?? null, null, 2)} />;
 }
 
-export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }) {
+function CopyButton({ text }: { text: string }) {
   const [isCopied, setCopied] = useState(false);
   // Plain HTTP off loopback has no clipboard.
   if (!isSecureContext) return null;
@@ -57,8 +57,8 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     <Button
       look="quiet"
       icon={isCopied ? Check : Copy}
-      aria-label={label}
-      title={label}
+      aria-label="Copy"
+      title="Copy"
       onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
       onBlur={() => setCopied(false)}
     />

@@ -7,7 +7,8 @@ import which from 'which';
 import { clientOf } from '../../server/support.js';
 import { createProject, until } from '../../support/project.js';
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+const require = createRequire(import.meta.url);
+const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
 const DESKTOP = { width: 1360, height: 860 };
 const PHONE = { width: 390, height: 800 };
 

@@ -1,4 +1,5 @@
-import { rmSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../support/project.js';
 import { dashboard, expectAccessible, screenshots, startServer } from './browser.js';
@@ -91,6 +92,7 @@ export default workflow({ name: 'release', description: 'Drafts the notes and ch
 
 test('a run is started from its form, resumed, redone and forked', async () => {
   const { project, page, visit, api } = await dashboard({ 'workflows/release.mjs': RELEASE });
+  symlinkSync('/usr/bin/bwrap', join(project.bin, 'bwrap'));
   await visit('/runs');
   await page.getByText('No runs yet').waitFor();
   await screenshots(page, 'runs-empty');

@@ -116,6 +116,12 @@ function Budget({ wait }: { wait: Shown['wait'] }) {
 export function Checks({ shown: { wait, checks } }: { shown: Shown }) {
   const { diff, check } = Object(wait.proposal);
   if (wait.kind !== 'gate') return null;
+  if (typeof check === 'string' && typeof diff === 'string' && check.startsWith('None: '))
+    return (
+      <Notice tone="warn" title="No check ran.">
+        It would land unverified.
+      </Notice>
+    );
   if (typeof diff === 'string' && typeof check === 'string')
     return (
       <Card title="Checks">
