@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { offline } from '../test/real/harness/offline.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const suite = join(root, 'test/real');
@@ -25,19 +26,6 @@ function requireNetworkNamespaces() {
   console.error(`Cannot make a loopback-only network namespace: ${error?.message ?? stderr.trim()}`);
   console.error('These tests need Linux with user namespaces, `unshare` (util-linux) and `ip` (iproute2).');
   process.exit(1);
-}
-
-function offline(...command) {
-  const asRoot = process.getuid?.() === 0 ? [] : ['--map-root-user'];
-  return [
-    ...asRoot,
-    '--net',
-    'sh',
-    '-c',
-    'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
-    'sh',
-    ...command,
-  ];
 }
 
 /** Only when its lock file has changed. `postinstall` names the packages that need their install script. */

@@ -39,7 +39,7 @@ export interface TurnJob extends Job {
   /** The agent, as the step or the configuration names it. */
   name: string;
   turn: Omit<Turn, 'policy' | 'sandbox'>;
-  /** Its commands must know which step they belong to, so it shares no warm process. */
+  /** It has a process of its own, and no warm one. */
   isAlone?: boolean;
 }
 

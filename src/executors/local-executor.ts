@@ -70,7 +70,7 @@ export class LocalExecutor implements Executor {
       const plan = await (await enforcement()).planAgent(agent, turn.policy, workspace, project.env);
       site.bounds = await this.#bounds(job, attempt, turn.policy, plan);
     }
-    if (project.config.warm !== false && !job.isAlone) site.pool = this.#machine.pool;
+    if (!job.isAlone) site.pool = this.#machine.pool;
     return runTurn(agent, turn, site, (event) => report(event.type === 'session' ? { ...event, at: place } : event));
   }
 

@@ -37,6 +37,14 @@ export class Copies {
   discard(copy: Copy): void {
     this.#idle.delete(copy);
     // What cannot be removed now goes when the worker next starts.
-    rm(copy.dir, { recursive: true, force: true }).catch(() => {});
+    copy.pool
+      .close()
+      .then(() => rm(copy.dir, { recursive: true, force: true }))
+      .catch(() => {});
+  }
+
+  /** Ends the agents that are kept warm in them. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#idle.keys()].map(({ pool }) => pool.close()));
   }
 }

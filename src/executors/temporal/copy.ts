@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Pool } from '../../agents/warm/pool.ts';
 import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
 import { git } from '../../workspace/git.ts';
 import { Repository } from '../../workspace/repository.ts';
@@ -23,6 +24,7 @@ export class Copy {
   readonly dir: string;
   readonly top: string;
   readonly repository: Repository;
+  readonly pool = new Pool();
   readonly #checkout: Checkout;
   #state: State | undefined;
   #ignored: string[] = [];

@@ -168,9 +168,16 @@ export class Shift {
   }
 
   #executor(project: Project): LocalExecutor {
-    const { id: place, dir } = this.copy!;
+    const { id: place, dir, pool } = this.copy!;
     const folders = { runDir: join(dir, 'run'), scratchDir: join(dir, 'scratch') };
-    return new LocalExecutor({ ...folders, project, place, runId: this.#order.runId, secrets: this.#place.secrets });
+    return new LocalExecutor({
+      ...folders,
+      project,
+      place,
+      pool,
+      runId: this.#order.runId,
+      secrets: this.#place.secrets,
+    });
   }
 
   #attempt(signal: AbortSignal): LocalAttempt {

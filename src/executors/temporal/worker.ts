@@ -70,6 +70,7 @@ export async function runWorker(options: WorkerOptions): Promise<number> {
     return taken;
   } finally {
     await connection.close();
+    await copies.close();
     folder.release();
   }
 }

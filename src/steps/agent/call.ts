@@ -82,7 +82,9 @@ export class AgentCall {
     const standing = this.#current!;
     const { name, agent } = standing;
     const settings = await this.#settingsFor(standing);
-    const job = { ...jobOf(task, options, sandbox), name, isAlone: task.info.role !== undefined };
+    // A role's rights follow the step's key, which a shared process cannot pass to its commands.
+    const isAlone = task.pass.project.config.warm === false || task.info.role !== undefined;
+    const job = { ...jobOf(task, options, sandbox), name, isAlone };
 
     this.#startedAt = performance.now();
     if (agent.pulls) return converse(task, question, { agent: replyOf(task, agent, settings), settings, job });

@@ -68,6 +68,14 @@ describe.each(['copilot', 'opencode', 'gemini'])('%s', (using) => {
       [1, 2, 2, 1, 1].map((requests) => [1, requests]),
     );
   });
+
+  // The contract runs them warm.
+  test('reports a 429 after few requests from a process of its own', async () => {
+    const model = await startModel(() => ({ status: 429, message: 'Rate limit reached for requests' }));
+    const p = await openProject({ env: cli.env(model.url), files: { 'cairn.config.json': { warm: false } } });
+    const { error } = await p.run(() => agent('Do it.', { using, retries: 0, sandbox: 'none' }));
+    expect([error.code, model.requests.length <= 3]).toEqual(['AGENT_RATE_LIMIT', true]);
+  });
 });
 
 function deferred() {
