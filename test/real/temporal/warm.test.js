@@ -18,6 +18,7 @@ test('a worker keeps an agent warm until it stops, unless the run says not to', 
   const [first, second] = (await cluster.json('run', 'flow.mjs')).output;
   expect([second, isAlive(first)]).toEqual([first, true]);
   cluster.write('cairn.config.json', { ...JSON.parse(cluster.read('cairn.config.json')), warm: false });
+  cluster.git('commit', '--quiet', '--all', '--message', 'Keep none warm');
   expect((await cluster.json('run', 'flow.mjs')).output).toEqual(['alone', 'alone']);
   worker.kill('SIGTERM');
   await worker.done;
