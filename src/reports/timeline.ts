@@ -103,7 +103,14 @@ export function describeRow(row: Heading | Entry, record: RunRecord) {
       error: detail,
       costUsd: usage?.costUsd ?? null,
     };
-    return { type: 'step' as const, id, ...facts, isNested, ...spanOf([row], record) };
+    return {
+      type: 'step' as const,
+      id,
+      ...facts,
+      isNested,
+      durationMs: step.result?.ms ?? null,
+      ...spanOf([row], record),
+    };
   }
   const { type, id, isOpen, entries } = row;
   const costs = entries.flatMap(({ step }) => step.usage?.costUsd ?? []);

@@ -1,7 +1,7 @@
 import type { Summary } from '../core/summary.ts';
 import { runsBefore, runsThatMayWait } from '../journal/queries.ts';
 import { runOf } from './perform.ts';
-import { keptSummaryOf } from './readings.ts';
+import { keptSummaryOf, readingOf } from './readings.ts';
 import { type Call, limitOf, oneOf, pageOf, wholeNumber } from './request.ts';
 
 export const RUN_STATUSES = ['running', 'waiting', 'succeeded', 'partial', 'failed', 'interrupted', 'cancelled'];
@@ -27,7 +27,8 @@ export async function listRuns(call: Call) {
     if (!isNamed || (status && summary.status !== status)) continue;
     if (items.length === limit) return { items, nextCursor: String(last) };
     const left = brief === 'true' && { waits: [], failures: [] };
-    items.push({ ...summary, ...left, createdAt: new Date(run.createdAt).toISOString() });
+    const live = run.owner && { elapsedMs: readingOf({ journal, run }).record.clockAt(Date.now()) };
+    items.push({ ...summary, ...left, ...live, createdAt: new Date(run.createdAt).toISOString() });
     last = run.number;
   }
   return { items, nextCursor: null };

@@ -22,12 +22,14 @@ export function signal<Value>(value: Value) {
 
 /** One that all tabs share. Unlike a cookie, it is never sent by itself and no other port can read it. */
 export function storedSignal(key: string) {
-  const stored = signal(localStorage.getItem(key));
-  addEventListener('storage', () => stored.set(localStorage.getItem(key)));
-  stored.subscribe(() => {
-    const value = stored.get();
+  // Another tab may have written it, and this one not yet have heard.
+  const get = () => localStorage.getItem(key);
+  const heard = signal(get());
+  addEventListener('storage', () => heard.set(get()));
+  function set(value: string | null): void {
     if (value === null) localStorage.removeItem(key);
     else localStorage.setItem(key, value);
-  });
-  return stored;
+    heard.set(value);
+  }
+  return { ...heard, get, set };
 }

@@ -28,6 +28,7 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
         <Budget wait={wait} />
       </div>
     );
+  if (kind === 'host') return <Document title="Prompt" value={Object(proposal).prompt ?? ''} isCode />;
   if (kind === 'reconcile') return <Card>{String(proposal)}</Card>;
   const { diff, check, commits, ...rest } = Object(proposal);
   const isChange = typeof diff === 'string';

@@ -88,13 +88,15 @@ function Item({ wait, href, isCurrent }: { wait: WaitPage['items'][number]; href
         <small className={`wait-kind ${wait.needsPerson ? 'tone-wait' : ''}`}>
           <Icon /> {name}
         </small>
-        <small>
-          <Time at={wait.createdAt} />
-        </small>
+        {wait.until !== null && (
+          <small>
+            ends <Time at={wait.until} />
+          </small>
+        )}
       </span>
       <strong>{wait.label}</strong>
       <small className="clip">
-        {wait.workflow} · {wait.runId}
+        {wait.workflow}, started <Time at={wait.createdAt} />
       </small>
     </Link>
   );

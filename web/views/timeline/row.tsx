@@ -52,7 +52,9 @@ export const TimelineRow = memo(
     const place = { left: percent((startMs ?? 0) / spanMs), width: percent((ms ?? 0) / spanMs) };
     const figures = (
       <>
-        <span className="figure">{ms !== null && formatDuration(ms)}</span>
+        <span className="figure">
+          {ms !== null && formatDuration((row.type === 'step' ? row.durationMs : null) ?? ms)}
+        </span>
         <span className="figure cost">{row.costUsd !== null && formatCost(row.costUsd)}</span>
       </>
     );
