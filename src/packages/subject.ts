@@ -4,6 +4,7 @@ import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import { findWorkflow, looksLikeWorkflow } from '../formats/catalog.ts';
 import { filesIn } from '../formats/claude/homes.ts';
+import { APP_FILE } from '../formats/cool/detect.ts';
 import { readJson } from '../formats/json.ts';
 import { pathWithin } from '../workspace/paths.ts';
 import { isFile } from '../workspace/text-file.ts';
@@ -46,6 +47,8 @@ function entryNamed(dir: string, declared: Record<string, unknown>): string | un
 }
 
 function onlyWorkflowIn(dir: string): string {
+  const app = join(dir, APP_FILE);
+  if (isFile(app) && looksLikeWorkflow(app)) return app;
   const found = [dir, join(dir, 'workflows')].flatMap((folder) => filesIn(folder, /./)).filter(looksLikeWorkflow);
   if (found.length === 1) return found[0]!;
   const what =

@@ -205,6 +205,24 @@ test('a declared skill is copied in from outside, with its upstream and modes, w
   await expect(project.sdk.pack('job')).rejects.toMatchObject({ code: 'SKILL_CHANGED' });
 });
 
+test('an app of Cool Workflow is packed by its folder, and its factory does not run when it is pulled', async () => {
+  const author = createProject({
+    'app/app.json': {
+      schemaVersion: 1,
+      id: 'risks',
+      title: 'Risks',
+      version: '1.0.0',
+      workflow: { entrypoint: 'workflow.js' },
+    },
+    'app/workflow.js': `console.error('It ran');
+      module.exports = ({ workflow, phase, agent }) => workflow({ id: 'risks', title: 'Risks', phases: [phase('Look', [agent('a', 'Look')])] });`,
+  });
+  const user = createProject();
+  const pulled = await user.cairn('pull', (await packApart(author, 'app')).file);
+  expect(pulled).toMatchObject({ stdout: expect.stringContaining('code: JavaScript'), stderr: '' });
+  expect(await user.json('run', 'risks', '--mock')).toMatchObject({ status: 'succeeded' });
+});
+
 test("it has its evals' last results, and says when they are of other content", async () => {
   const project = await opened({ 'job/flow.yaml': 'steps: [{ id: a, agent: Hello }]' });
   await project.sdk.run('job/flow.yaml', { mock: true });
