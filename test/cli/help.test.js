@@ -53,8 +53,7 @@ test('help and the version go to stdout', async () => {
 const commandNames = () => buildProgram(() => {}).commands.map((command) => command.name());
 
 test('every command is in one of the GROUPS of src/cli/overview.ts', () => {
-  const grouped = Object.values(GROUPS).flat();
-  expect(commandNames().filter((name) => grouped.filter((each) => each === name).length !== 1)).toEqual([]);
+  expect(Object.values(GROUPS).flat().toSorted()).toEqual(commandNames().toSorted());
 });
 
 test('the overview describes five commands, names the rest, and fits a screen', async () => {

@@ -8,7 +8,7 @@ export async function withSdk<T>(loading: Promise<T>): Promise<T> {
   return loading.catch((cause: unknown) => {
     if (!hasCode(cause, 'ERR_MODULE_NOT_FOUND')) throw cause;
     throw new CairnError('TEMPORAL_MISSING', "Steps on workers need Temporal's SDK, which is not installed.", {
-      hint: `Install it beside Cairn: \`npm install ${PACKAGES}\`, with --global if Cairn is.`,
+      hint: `Install it beside Cairn: \`npm install ${PACKAGES}\`, with --global if Cairn is. The standalone executable cannot use it, so install Cairn from its npm package.`,
       cause,
     });
   });
