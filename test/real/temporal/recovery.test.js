@@ -15,7 +15,7 @@ test('200 steps survive the death of a worker, the coordinator and the server, w
        if (n === 60) return agent('x'.repeat(5e6) + '«return turn.prompt.length > 5e6 ? 60 : 0»').then(Number);
        if (n % 50 === 25) return worktree('w' + n, () => sh(edit)).then((change) => land(change, { check: () => sh('test -e out/' + n) })).then(() => n);
        const held = n % 50 === 5 && n < 150 ? \`\${edit}; until test -e $SHARED/go\${n}; do sleep 0.05; done\` : 'true';
-       const shared = n % 10 === 1 ? \`perl -pi -e 's/^line \${n}\\\\\\\\b/$& done/' list\` : 'true';
+       const shared = n % 10 === 1 ? \`perl -pi -e 's/^line \${n}$/$& done/' list\` : 'true';
        return sh(\`\${begin}; \${held}; \${n % 5 === 2 ? edit : shared}; echo \${n}\`).then(({ stdout }) => Number(stdout));
      };
      const all = [];
