@@ -21,14 +21,13 @@ const { values, positionals } = parseArgs({
     dir: { type: 'string', default: near('.stores') },
   },
 });
-const STEPS = 48;
+const STEPS = 60;
 const CHAIN = 50;
 
 const WORKLOADS = {
   async scale() {
     const body = `await all(${STEPS}, () => exec\`sleep 2\`)`;
-    const seconds = (count) =>
-      withWorkers(count, 2, async () => (await run(body, '--concurrency', '16')).wallMs / 1000);
+    const seconds = (count) => withWorkers(count, 1, async () => (await run(body)).wallMs / 1000);
     const [one, four] = [await seconds(1), await seconds(4)];
     return { 'one worker, s': one, 'four workers, s': four, 'times the throughput': one / four };
   },

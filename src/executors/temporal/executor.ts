@@ -30,7 +30,7 @@ import { Watch } from './watch.ts';
 /** With the pause before a retry, a dead worker's attempt is with another in 11 s. */
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 /** A step that kills its worker must not take all of them with it. */
-const MAX_WORKERS = 3;
+const MAX_WORKERS = 4;
 /** The worker keeps the step's own time limit. This much more is for fetching, setting up and pushing. */
 const MARGIN_MS = 60 * 60_000;
 /** These would fail every step alike, and a resume goes on from them with nothing repeated. */

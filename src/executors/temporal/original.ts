@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { batched } from '../../core/batched.ts';
-import { CairnError } from '../../core/errors.ts';
+import { CairnError, hasCode } from '../../core/errors.ts';
 import { mutex } from '../../core/mutex.ts';
 import type { Secrets } from '../../process/secrets.ts';
 import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
@@ -21,6 +21,8 @@ export interface Home {
   /** Absent if all uncommitted work may go. */
   consent?: Consent;
 }
+
+const MERGE_TRIES = 3;
 
 type Edits = NonNullable<Report['edits']>;
 
@@ -69,7 +71,18 @@ export class Original {
    * too, and outlives a coordinator that is killed, so that they are written once. A replay may put a worktree back,
    * so there the merge is made again, and changes nothing if the edits are still in place.
    */
-  takeIn(edits: Edits, receipt: string, name: string): Promise<void> {
+  async takeIn(edits: Edits, receipt: string, name: string): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#merge(edits, receipt, name);
+      } catch (error) {
+        // Git writes nothing if a person or a local step has touched one of the files since the merge was worked out.
+        if (tries === MERGE_TRIES || !hasCode(error, 'GIT_FAILED')) throw error;
+      }
+    }
+  }
+
+  #merge(edits: Edits, receipt: string, name: string): Promise<void> {
     const { repository, consent } = this.#home;
     const [base, theirs] = [partsOf(edits.base.state), partsOf(edits.state)];
     return this.#inTurn(async () => {

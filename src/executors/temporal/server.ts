@@ -168,7 +168,10 @@ export class Server {
     const [what, hint] = TRANSIENT.has(code!)
       ? ['cannot be reached', 'Check the address and TEMPORAL_TLS, or start one with `temporal server start-dev`.']
       : ['refused', 'Check the namespace, TEMPORAL_API_KEY and the certificates.'];
-    return new CairnError('TEMPORAL_FAILED', `${this.#name} ${what}: ${details}`, { hint, cause });
+    return new CairnError('TEMPORAL_FAILED', `${this.#name} ${what}: ${details.replace(/ Resolution note:.*/s, '')}`, {
+      hint,
+      cause,
+    });
   }
 }
 

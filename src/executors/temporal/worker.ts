@@ -53,6 +53,8 @@ export async function runWorker(options: WorkerOptions): Promise<number> {
     const worker = await sdk.Worker.create({
       ...{ connection, namespace, taskQueue: queue, identity: name },
       maxConcurrentActivityTaskExecutions: concurrency,
+      // Each poll that a vanished machine has left open swallows an attempt, until its heartbeat is missed.
+      maxConcurrentActivityTaskPolls: 1,
       maxHeartbeatThrottleInterval: BEAT_MS,
       // Temporal would otherwise cancel the attempts at once.
       shutdownGraceTime: MAX_TIMER_MS,

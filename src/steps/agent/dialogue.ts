@@ -21,6 +21,8 @@ export interface Checkpoint {
   after?: number;
   /** The agent has shown that it got the prompt. */
   begun?: boolean;
+  /** It had begun in a session that cannot be continued, so some of its work may be in the files. */
+  isAdrift?: boolean;
   /** An answer that failed the schema or a check, and why. */
   rejected?: { answer: string; problem: string; byCheck?: boolean };
 }
@@ -76,6 +78,7 @@ export async function converse(
     .turn(agent, { ...job, turn }, attemptOf(task, follow))
     .catch((error: unknown) => {
       const isLost = turn.session !== undefined && hasCode(error, 'AGENT_SESSION_LOST');
+      if (isLost && checkpoint.begun) save({ isAdrift: true });
       // A session in which nothing happened is not worth going on in.
       if (isLost || (!checkpoint.begun && !checkpoint.rejected && !pass.ending)) save({ session: undefined });
       throw hasCode(error, 'AGENT_SESSION_LOST') && !isLost
@@ -114,7 +117,7 @@ export async function converse(
 
 function nextPrompt(
   { prompt, schema, earlier }: Question,
-  { session, rejected, begun }: Checkpoint,
+  { session, rejected, begun, isAdrift }: Checkpoint,
   isOwn: boolean,
 ): string {
   const task = withSchema(prompt, schema?.json);
@@ -122,7 +125,7 @@ function nextPrompt(
     const repair = repairPrompt(rejected.problem, schema?.json, rejected.byCheck);
     return session ? repair : withTranscript(repair, [...earlier, { prompt: task, answer: rejected.answer }]);
   }
-  if (!session) return withTranscript(task, earlier);
+  if (!session) return withTranscript(isAdrift ? continuationPrompt(task) : task, earlier);
   if (!isOwn) return task;
   return continuationPrompt(begun && task.length > REPEATED_PROMPT_LENGTH ? undefined : task);
 }

@@ -82,7 +82,7 @@ test("a frozen worker's late result is refused, and a dead worker's `once` step 
   const [frozen, killed] = await Promise.all([cluster.startWorker('frozen'), cluster.startWorker('killed', onDeploys)]);
   const running = cluster.start('run', 'flow.mjs', '--id', 'r', '--json');
   await until(() => cluster.exists(cluster.shared('edit')) && cluster.exists(cluster.shared('deploy')));
-  // Its polls would swallow the attempt again, as those of a machine that has gone quiet do until they time out.
+  // Its open poll would swallow the attempt once more.
   frozen.kill('SIGTERM');
   await until(() => frozen.output.stderr.includes('takes no more'));
   await until(async () => (await cluster.json('logs', 'r')).some(({ ticket }) => ticket?.worker === 'frozen'));
@@ -134,4 +134,19 @@ test('cancelling a run whose coordinator is dead ends its processes and removes 
 
   expect(await cluster.json('cancel', 'r')).toMatchObject({ status: 'cancelled' });
   expect([isAlive(pid), cluster.remoteRefs()]).toEqual([false, '']);
+});
+
+test('an agent that goes on at another worker is told that it was interrupted, and finds its edits', async () => {
+  const cluster = createCluster(
+    server,
+    `return agent(\`«if (heard.includes('interrup' + 'ted')) return [env.WORKER, fs.readFileSync(cwd + '/half')];
+       report({ type: 'activity', text: 'at it' }); fs.appendFileSync(cwd + '/half', 'once');
+       fs.writeFileSync(env.SHARED + '/begun', ''); await until('/never')»\`);`,
+  );
+  const first = await cluster.startWorker('first');
+  const running = cluster.start('run', 'flow.mjs', '--id', 'r');
+  await until(() => cluster.exists(cluster.shared('begun')));
+  for (const child of [running, first]) child.kill('SIGTERM');
+  await Promise.all([running.done, first.done, cluster.startWorker('second')]);
+  expect(await cluster.json('resume', 'r')).toMatchObject({ status: 'succeeded', output: 'second,once' });
 });

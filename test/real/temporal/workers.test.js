@@ -177,6 +177,8 @@ test('both ends use a namespace, TLS with a client certificate, and an API key',
   });
   await cluster.startWorker('one', { args: ['--temporal', address] });
   expect(await run(cluster, '--temporal', address)).toMatchObject({ output: 'one' });
+  // The keys are the same either way.
+  expect(await cluster.json('resume', 'r', '--temporal', 'off')).toMatchObject({ counts: { ran: 0, reused: 1 } });
 
   for (const [env, message] of [
     [{ TEMPORAL_API_KEY: 'another' }, 'refused: Wrong key'],
