@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { parse } from 'jsonc-parser';
 import { inHome } from '../process/sandbox/paths.ts';
 import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
+import { classify } from './failures.ts';
 import { GUARD_DENIED, guardsCommands, guardSource } from './guard.ts';
 import { jsonCliAgent, type Launch, type Reader } from './json-cli.ts';
 import { type Outcome, prepareOnce } from './program.ts';
@@ -148,6 +149,7 @@ export function reader(progress: Progress): Reader<Event> {
   let text = '';
   let outcome: Outcome | undefined;
   let loggedError: string | undefined;
+  let brokenSteps = 0;
   return {
     event(event) {
       progress.session(event.sessionID);
@@ -160,6 +162,7 @@ export function reader(progress: Progress): Reader<Event> {
           return progress.activity(event.part.text);
         case 'tool_use': {
           const { tool, state } = event.part;
+          brokenSteps = 0;
           if (tool === 'invalid') return progress.denied(state.input?.tool ?? tool);
           const isDenied = /prevents you from using|rejected permission|unavailable tool/.test(state.error ?? '');
           return progress[isDenied || GUARD_DENIED.test(state.error ?? '') ? 'denied' : 'tool'](tool, state.input);
@@ -168,6 +171,9 @@ export function reader(progress: Progress): Reader<Event> {
           const { reason, cost, tokens } = event.part;
           const inputTokens = tokens.input + tokens.cache.read + tokens.cache.write;
           progress.used({ inputTokens, outputTokens: tokens.output + tokens.reasoning, costUsd: cost });
+          // After a stream that breaks off it asks again, at once and without end.
+          brokenSteps = reason === 'unknown' ? brokenSteps + 1 : 0;
+          if (brokenSteps > 2) throw classify(opencode, { code: 'AGENT_TRANSIENT', message: 'its answer broke off' });
           outcome = reason === 'stop' ? { text } : { message: `Its last step ended with "${reason}"` };
           return;
         }

@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { agent, conversation } from '../../../src/index.ts';
 import { until } from '../../support/project.js';
 import { clis } from '../harness/clis.js';
@@ -76,6 +78,21 @@ describe.each(['copilot', 'opencode', 'gemini'])('%s', (using) => {
     const { error } = await p.run(() => agent('Do it.', { using, retries: 0, sandbox: 'none' }));
     expect([error.code, model.requests.length <= 3]).toEqual(['AGENT_RATE_LIMIT', true]);
   });
+});
+
+test.for([
+  ['gemini', { candidates: [{ content: { role: 'model', parts: [{ text: 'Half an ans' }] } }] }],
+  ['opencode', { choices: [{ index: 0, delta: { role: 'assistant', content: 'Half an ans' } }] }],
+])('%s does not give a stream that broke off as an answer', async ([using, chunk]) => {
+  const model = createServer((request, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    request.resume().on('end', () => response.end(`data: ${JSON.stringify(chunk)}\n\n`));
+  });
+  await once(model.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => model.close().closeAllConnections());
+  const p = await openProject({ env: clis[using].env(`http://127.0.0.1:${model.address().port}`, { maxAttempts: 2 }) });
+  const { error } = await p.run(() => agent('Do it.', { using, retries: 0 }));
+  expect(error).toMatchObject({ code: 'AGENT_TRANSIENT', message: expect.stringContaining('broke off') });
 });
 
 function deferred() {
