@@ -1,10 +1,10 @@
 import { CairnError } from '../core/errors.ts';
+import { codeArguments } from '../core/interpreters.ts';
 import { expect } from '../engine/options.ts';
 
 export type Argument = string | number | readonly (string | number)[];
 
 const TOKEN = /(?<space>\s+)|\\(?<escaped>[\s'"\\])|(?<quote>['"])|(?<plain>[^\s'"\\]+|\\)/g;
-const SHELL = /(?:^|\/)(?:ba|da|k|z|fi)?sh$/;
 const SHELL_USAGE =
   'For a shell, write exec`sh -c \'grep "$1" notes | wc -l\' sh ${pattern}`, with each value as an argument of its own.';
 const SHELL_OPERATOR = /^(?:\|\|?|&&?|;|\d?>>?(?:&\d|\/.*)?|&>|<)$/;
@@ -15,6 +15,8 @@ const SHELL_OPERATOR = /^(?:\|\|?|&&?|;|\d?>>?(?:&\d|\/.*)?|&>|<)$/;
  */
 export function toArguments(strings: readonly string[], values: readonly unknown[]): string[] {
   const words: string[] = [];
+  /** The places of the words in which the template's own text and a value are joined. */
+  const mixed = new Set<number>();
   let word: string | undefined;
   let isBare = true;
   let hasOwnText = false;
@@ -26,7 +28,7 @@ export function toArguments(strings: readonly string[], values: readonly unknown
   };
   const endWord = () => {
     if (word !== undefined && isBare && SHELL_OPERATOR.test(word)) throw needsShell(word);
-    if (hasOwnText && hasValue && isShellSource(words)) throw valueInShellSource();
+    if (hasOwnText && hasValue) mixed.add(words.length);
     if (word !== undefined) words.push(word);
     word = undefined;
     isBare = true;
@@ -70,12 +72,8 @@ export function toArguments(strings: readonly string[], values: readonly unknown
   endWord();
   if (words.length === 0)
     throw new CairnError('INVALID_COMMAND', 'The command is empty.', { hint: 'Write exec`program argument`.' });
+  if (mixed.size > 0 && codeArguments(words).some((index) => mixed.has(index))) throw valueInScript();
   return words;
-}
-
-/** Whether the next word is the script of `sh -c`. */
-function isShellSource(words: string[]): boolean {
-  return /^-[a-z]*c$/.test(words.at(-1) ?? '') && words.some((word) => SHELL.test(word));
 }
 
 function needsShell(operator: string): CairnError {
@@ -84,8 +82,8 @@ function needsShell(operator: string): CairnError {
   });
 }
 
-function valueInShellSource(): CairnError {
-  return new CairnError('INVALID_COMMAND', 'A value inside a shell script would be run as code.', {
+function valueInScript(): CairnError {
+  return new CairnError('INVALID_COMMAND', 'A value inside a script would be run as code.', {
     hint: SHELL_USAGE,
   });
 }
