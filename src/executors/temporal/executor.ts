@@ -31,6 +31,8 @@ import { Watch } from './watch.ts';
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 /** A step that kills its worker must not take all of them with it. */
 const MAX_WORKERS = 4;
+/** An overloaded server can strand an activity in its queue, so one that nobody has taken by then is sent anew. */
+const QUEUED_MS = 2 * 60_000;
 /** The worker keeps the step's own time limit. This much more is for fetching, setting up and pushing. */
 const MARGIN_MS = 60 * 60_000;
 /** These would fail every step alike, and a resume goes on from them with nothing repeated. */
@@ -90,6 +92,7 @@ export class TemporalExecutor implements Executor {
         await this.#send(pack(sources), attempt, { id: ticket.id, queue, timeoutMs });
       }
       const report = await this.#collect(ticket.id, queue, attempt, new Follower(attempt, ticket, log));
+      if (!report) return await this.#run(job, { ...attempt, ticket: undefined }, pack);
       await this.#takeIn(report, ticket.id, attempt);
       if (report.wasCutOff) throw await this.#giveUp(attempt, 'it was cancelled');
       if (report.error) throw fromErrorData(report.error);
@@ -132,6 +135,7 @@ export class TemporalExecutor implements Executor {
     await attempt.keep({ id });
     signal.throwIfAborted();
     const limits = {
+      scheduleToStartTimeout: QUEUED_MS,
       heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
       startToCloseTimeout: timeoutMs + MARGIN_MS,
       retry: { maximumAttempts: attempt.once ? 1 : MAX_WORKERS, backoffCoefficient: 1 },
@@ -142,7 +146,8 @@ export class TemporalExecutor implements Executor {
     });
   }
 
-  async #collect(id: string, queue: string, attempt: Attempt, follower: Follower): Promise<Report> {
+  /** `undefined` if no worker has taken it. */
+  async #collect(id: string, queue: string, attempt: Attempt, follower: Follower): Promise<Report | undefined> {
     const { signal } = attempt;
     const ending = await this.#watch.untilEnded({ id, queue, signal, onProgress: (now) => follower.take(now) });
     if ('envelope' in ending) {
@@ -154,6 +159,7 @@ export class TemporalExecutor implements Executor {
       follower.take(report, { isLast: true });
       return report;
     }
+    if (ending.wasNotTaken) return undefined;
     if (ending.isForgotten || attempt.once) throw await this.#giveUp(attempt, ending.lost);
     const message = `No worker finished the attempt, of up to ${MAX_WORKERS} that took it: ${ending.lost}`;
     throw new CairnError('WORKER_FAILED', this.#coordinator.secrets.mask(message), {

@@ -16,7 +16,7 @@ export interface Poller {
 }
 
 /** How an activity ended: with a worker's report, or else with the reason why there is none. */
-export type Ending = { envelope: Envelope } | { lost: string; isForgotten?: boolean };
+export type Ending = { envelope: Envelope } | { lost: string; isForgotten?: boolean; wasNotTaken?: boolean };
 
 const CONNECT_MS = 10_000;
 const RETRY_MS = 500;
@@ -74,7 +74,8 @@ export class Server {
             const cause = error.cause as Error;
             if (error.name === 'ActivityNotFoundError') return { lost: 'Temporal does not know it', isForgotten: true };
             if (error.name !== 'ActivityExecutionFailedError') throw error;
-            return { lost: cause.message, isForgotten: cause.name === 'CancelledFailure' };
+            const wasNotTaken = Object(cause).timeoutType === 'SCHEDULE_TO_START';
+            return { lost: cause.message, isForgotten: cause.name === 'CancelledFailure', wasNotTaken };
           },
         ),
     );
