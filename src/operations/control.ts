@@ -4,7 +4,7 @@ import type { Summary } from '../core/summary.ts';
 import { cancelFile } from '../engine/monitor.ts';
 import { isRunning } from '../process/identity.ts';
 import { typedDuration } from './duration.ts';
-import { briefSummaryOf, findRun, RUN_FIELD, summaryOf, untilReleased } from './find.ts';
+import { briefSummaryOf, findRun, type Found, POLL_MS, RUN_FIELD, summaryOf, untilReleased } from './find.ts';
 import { operation } from './operation.ts';
 import { addressOf } from './temporal/address.ts';
 
@@ -12,6 +12,8 @@ import { addressOf } from './temporal/address.ts';
 const CANCEL_PATIENCE_MS = 5_000;
 /** How long the processes of a killed owner may take to follow it. */
 const ORPHAN_MS = 1_000;
+/** How long it may take from a decision to the start of the process that acts on it. */
+const TAKE_UP_MS = 5_000;
 
 export const wait = operation({
   summary: 'Return once a run has ended or can only wait.',
@@ -25,7 +27,8 @@ export const wait = operation({
   async handle({ run, timeout }, context): Promise<Summary> {
     const timeoutMs = timeout === undefined ? Infinity : typedDuration(timeout, '--timeout');
     const found = await findRun(context.store, run);
-    const { status, waits } = briefSummaryOf(found);
+    await untilTakenUp(found, Math.min(timeoutMs, TAKE_UP_MS));
+    const { status, waits } = briefSummaryOf(await findRun(context.store, found.run.id));
     // A deadline that passed with no process alive has not been acted on.
     if (status === 'waiting' && waits.some(({ until = Infinity }) => until <= Date.now())) {
       await (await import('./continue.ts')).continueRun(found.run.id, context);
@@ -67,3 +70,12 @@ export const cancel = operation({
     return summaryOf(await findRun(store, run.id));
   },
 });
+
+/** Whoever settles a wait continues the run next, and in between it looks as if it could only wait. */
+async function untilTakenUp({ journal, run }: Found, patienceMs: number): Promise<void> {
+  const last = journal.lastEvent(run);
+  if (run.owner || (last?.type !== 'wait.settled' && last?.type !== 'signal.sent')) return;
+  if (Date.now() - last.at > TAKE_UP_MS || briefSummaryOf({ journal, run }).status !== 'waiting') return;
+  const deadline = performance.now() + patienceMs;
+  while (journal.run(run.id)?.activeAt === run.activeAt && performance.now() < deadline) await pause(POLL_MS);
+}

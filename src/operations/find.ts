@@ -8,7 +8,7 @@ import type { Journal, Run } from '../journal/journal.ts';
 import { currentSteps } from '../reports/step-view.ts';
 import type { Store } from './context.ts';
 
-const POLL_MS = 20;
+export const POLL_MS = 20;
 
 export const RUN_FIELD = {
   type: 'string',

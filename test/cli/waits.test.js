@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { approve, openCairn, workflow } from '../../src/index.ts';
 import { range } from '../support/harness.js';
 import { CLI, createProject, until } from '../support/project.js';
 
@@ -17,6 +18,20 @@ test('with no process alive, an approval finishes the run, on the source that wa
   expect((await project.cairn(...command.split(' '))).exitCode).toBe(0);
   await until(() => project.exists('shipped'));
   expect((await project.json('wait', 'last')).output).toBe('old');
+});
+
+test('a wait that begins between a decision and its continuation sees the run through', async () => {
+  const cairn = await openCairn({ cwd: createProject({}).dir });
+  await cairn.run(
+    workflow({ name: 'gated' }, () => approve('ship')),
+    { id: 'gated' },
+  );
+  await cairn.approve('gated', { continue: false });
+  const waiting = cairn.wait('gated');
+  await new Promise(setImmediate);
+  await cairn.approve('gated', { wait: true });
+  expect((await waiting).status).toBe('succeeded');
+  await cairn.close();
 });
 
 test('decisions from many shells at once are all acted on', async () => {
