@@ -15,7 +15,7 @@ export interface Context extends Caller {
   store: Store;
 }
 
-export type Right = 'read' | 'approve' | 'run' | 'report' | 'admin' | 'manage';
+export type Right = 'read' | 'approve' | 'run' | 'report' | 'packages' | 'tokens';
 
 /** Someone who reaches Cairn through HTTP or MCP, and so is held to the project and to these rights. */
 export interface Remote {

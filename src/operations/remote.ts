@@ -51,7 +51,7 @@ export async function admit(name: string, { needs, fields }: Operation, input: I
 export function demand({ rights }: Remote, right: Right, action: string): void {
   if (rights.includes(right)) return;
   throw forbidden(
-    `${action} needs the right to ${right}, which this caller lacks.`,
+    `${action} needs the right \`${right}\`, which this caller lacks.`,
     'Ask the person who runs the project to do it, or for a token with that right.',
   );
 }

@@ -3,20 +3,20 @@ import type { Right, Store } from './context.ts';
 import { operation } from './operation.ts';
 import { notForSteps } from './own-steps.ts';
 
-export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'manage', 'admin'];
+export const RIGHTS: readonly Right[] = ['read', 'approve', 'run', 'report', 'packages', 'tokens'];
 
 const NAME_FIELD = { type: 'string', description: 'Who holds it. This is the actor of its decisions.' } as const;
 
 export const tokenCreate = operation({
   summary: 'Make a named token for the HTTP API. It is shown once.',
-  needs: 'admin',
+  needs: 'tokens',
   fields: {
     name: NAME_FIELD,
     can: {
       type: 'array',
       items: { type: 'string' },
       description:
-        'What it may do besides read: approve, run, report, manage or admin, with commas between. With report alone, it cannot read.',
+        'What it may do besides read: approve, run, report, packages or tokens, with commas between. With report alone, it cannot read.',
     },
   },
   positional: ['name'],
@@ -41,14 +41,14 @@ export const tokenCreate = operation({
 
 export const tokenList = operation({
   summary: 'List the named tokens and their rights.',
-  needs: 'admin',
+  needs: 'tokens',
   fields: {},
   handle: async (_input, { store }) => ((await store.journalIfAny()) ? (await tokensOf(store)).list() : []),
 });
 
 export const tokenRevoke = operation({
   summary: 'End a token, on servers that are running too.',
-  needs: 'admin',
+  needs: 'tokens',
   fields: { name: NAME_FIELD },
   positional: ['name'],
   required: ['name'],

@@ -79,7 +79,7 @@ export function openApi() {
     {
       operationId: name,
       summary,
-      description: `Needs the right to ${needs}.`,
+      description: `Needs the right \`${needs}\`.`,
       query: needs === 'read' ? PAGED : [],
       body: { ...closed(fields), required },
     },

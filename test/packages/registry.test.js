@@ -91,10 +91,10 @@ describe('through HTTP', () => {
     return { project, registry, post };
   }
 
-  test('without the right to manage, a token can read and run what is installed, and nothing more', async () => {
+  test('without the right `packages`, a token can read and run what is installed, and nothing more', async () => {
     const { project, registry, post } = await served();
     await project.sdk.pull(await tarballOf());
-    const { token } = await project.sdk.tokenCreate('ci', { can: ['run,approve,admin'] });
+    const { token } = await project.sdk.tokenCreate('ci', { can: ['run,approve,tokens'] });
     const refused = {
       pull: { spec: NAME },
       update: {},
@@ -106,7 +106,7 @@ describe('through HTTP', () => {
     };
     for (const [name, body] of Object.entries(refused))
       expect(await post(name, body, token), name).toMatchObject({ code: 'FORBIDDEN' });
-    expect(await post('tokenCreate', { name: 'more', can: ['manage'] }, token)).toMatchObject({ code: 'FORBIDDEN' });
+    expect(await post('tokenCreate', { name: 'more', can: ['packages'] }, token)).toMatchObject({ code: 'FORBIDDEN' });
     expect(registry.uploads).toEqual([]);
     expect(await post('packages', {}, token)).toMatchObject([{ name: NAME, status: 'installed' }]);
     expect(await post('info', { spec: NAME, installed: true }, token)).toMatchObject({ version: '1.0.0' });

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { GATED, served } from './support.js';
 
-test('only a token with admin manages tokens, and it gives no right that it lacks', async () => {
+test('only a token with that right manages tokens, and it gives no right that it lacks', async () => {
   const { api } = await served({});
   const call = (name, body, token) => api(`/operations/${name}`, body, token && { token });
   const create = async (name, can, token) => call('tokenCreate', { name, can }, token);
   const strong = (await create('strong', ['approve,run,report'])).json.token;
-  const keeper = (await create('keeper', ['admin,run'])).json.token;
+  const keeper = (await create('keeper', ['tokens,run'])).json.token;
 
   expect((await create('more', [], strong)).status).toBe(403);
   expect((await call('tokenList', {}, strong)).status).toBe(403);

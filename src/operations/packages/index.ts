@@ -29,7 +29,7 @@ export const packageOperations = {
   }),
   publish: operation({
     summary: 'Pack a workflow and upload it to a registry.',
-    needs: 'manage',
+    needs: 'packages',
     fields: {
       ...CONTENT,
       workflow: { type: 'string', description: 'A folder, a workflow by file or name, or a tarball of `cairn pack`.' },
@@ -46,7 +46,7 @@ export const packageOperations = {
   }),
   pull: operation({
     summary: 'Install a workflow package, or with no name all that the lock file has. None of it runs.',
-    needs: 'manage',
+    needs: 'packages',
     fields: {
       spec: SPEC,
       registry,
@@ -57,14 +57,14 @@ export const packageOperations = {
   }),
   update: operation({
     summary: 'Pull the newest version of a package, or of all. Runs keep the version that they began with.',
-    needs: 'manage',
+    needs: 'packages',
     fields: { name: { type: 'string', description: 'The package (default: all).' } },
     positional: ['name'],
     handle: async (input, context) => (await taking()).update(input, context),
   }),
   remove: operation({
     summary: 'Take a package out of the project.',
-    needs: 'manage',
+    needs: 'packages',
     fields: { name: { type: 'string', description: 'The package.' } },
     positional: ['name'],
     required: ['name'],
@@ -78,7 +78,7 @@ export const packageOperations = {
   }),
   search: operation({
     summary: 'Find workflow packages in a registry.',
-    needs: 'manage',
+    needs: 'packages',
     fields: {
       query: { type: 'string', description: 'Words of the name, description or keywords (default: all).' },
       registry,
@@ -106,7 +106,7 @@ export const packageOperations = {
   }),
   authWhoami: operation({
     summary: 'Say who you are to a registry.',
-    needs: 'manage',
+    needs: 'packages',
     fields: { registry },
     handle: async (input, context) => (await import('./auth.ts')).whoami(input, context),
   }),

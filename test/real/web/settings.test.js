@@ -82,7 +82,7 @@ test('a token is made and revoked, and a weaker one is offered none of it', asyn
   await page.getByRole('button', { name: 'New token' }).click();
   await page.getByLabel('Name').fill('reviewer');
   await page.getByLabel('approve').check();
-  expect(await page.getByRole('checkbox').count()).toBe(5);
+  expect(await page.getByRole('checkbox').count()).toBe(6);
   await expectAccessible(page);
   await screenshots(page, 'token-new');
   await page.getByRole('button', { name: 'Create the token' }).click();

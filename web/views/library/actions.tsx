@@ -40,7 +40,7 @@ export function OwnActions({
   locked: Installed;
   update: ReturnType<typeof useAction<'update'>>;
 }) {
-  const [canManage, canRun] = [useCan('manage'), useCan('run')];
+  const [canManage, canRun] = [useCan('packages'), useCan('run')];
   return (
     <>
       {canManage && <Remove name={name} />}

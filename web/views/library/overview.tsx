@@ -67,7 +67,7 @@ const FOUND: Column<Found>[] = [
 ];
 
 export function Overview() {
-  const canManage = useCan('manage');
+  const canManage = useCan('packages');
   const publish = (
     <Link className="button primary" href="/library/publish">
       <Upload /> Publish
@@ -81,7 +81,7 @@ export function Overview() {
       ) : (
         <Card>
           <Empty icon={Lock} title="Your token cannot search, install or publish">
-            That takes the right <code>manage</code>, which the server’s own token has.
+            That takes the right <code>packages</code>, which the server’s own token has.
           </Empty>
         </Card>
       )}

@@ -23,7 +23,7 @@ export function PackagePage() {
 
 /** The project's copy needs no registry. Any other version is read from there. */
 function Package({ name, locked }: { name: string; locked: Installed | undefined }) {
-  const canManage = useCan('manage');
+  const canManage = useCan('packages');
   const [asked] = useQueryParam('version');
   const own = (asked || locked?.version) === locked?.version ? locked : undefined;
   const isListed = canManage && (!locked || locked.kind === 'registry');

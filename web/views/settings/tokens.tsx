@@ -10,13 +10,13 @@ import { type Column, Table } from '../../components/table.tsx';
 import { Time } from '../../components/time.tsx';
 import { Confirm, Opener, ShownOnce, textOf } from './parts.tsx';
 
-/** Those that a named token can have. */
-const RIGHTS: Partial<Record<Right, string>> = {
+const RIGHTS: Record<Right, string> = {
   read: 'See runs, prompts, results and logs. It comes with every right but report.',
   approve: 'Settle gates, questions and budgets.',
   run: 'Start, resume and cancel runs, and change schedules and the board.',
   report: 'Send summaries of runs to Insights.',
-  admin: 'Make and revoke tokens.',
+  packages: 'Install and publish packages with the server’s npm login. An installed package can run any code.',
+  tokens: 'Make and revoke tokens.',
 };
 
 const COLUMNS: Column<TokenRecord>[] = [
@@ -26,7 +26,7 @@ const COLUMNS: Column<TokenRecord>[] = [
     cell: ({ rights }) => (
       <div className="row">
         {rights.map((right) => (
-          <Badge key={right} tone={right === 'admin' ? 'warn' : 'plain'}>
+          <Badge key={right} tone={right === 'packages' || right === 'tokens' ? 'warn' : 'plain'}>
             {right}
           </Badge>
         ))}
@@ -51,14 +51,14 @@ export function Tokens() {
   const refusal = (
     <Card>
       <Empty icon={Lock} title="Your token cannot manage tokens">
-        That takes the right <code>admin</code>, which the server’s own token has. In the project’s folder,{' '}
+        That takes the right <code>tokens</code>, which the server’s own token has. In the project’s folder,{' '}
         <code>cairn token</code> needs none.
       </Empty>
     </Card>
   );
   return (
     <Loaded query={useSession()}>
-      {({ caller: { rights } }) => (rights.includes('admin') ? <List rights={rights} /> : refusal)}
+      {({ caller: { rights } }) => (rights.includes('tokens') ? <List rights={rights} /> : refusal)}
     </Loaded>
   );
 }
@@ -102,18 +102,16 @@ function Create({ rights, close }: { rights: readonly Right[]; close(): void }) 
       <Field label="Name" hint="Its decisions are recorded under this name.">
         <input name="name" required maxLength={100} />
       </Field>
-      {rights
-        .filter((right) => right in RIGHTS)
-        .map((right) => (
-          <Checkbox
-            key={right}
-            name="can"
-            value={right}
-            label={right}
-            hint={RIGHTS[right]}
-            defaultChecked={right === 'read'}
-          />
-        ))}
+      {rights.map((right) => (
+        <Checkbox
+          key={right}
+          name="can"
+          value={right}
+          label={right}
+          hint={RIGHTS[right]}
+          defaultChecked={right === 'read'}
+        />
+      ))}
       <ErrorNotice error={create.error} />
       <Button type="submit" look="primary" isBusy={create.isPending}>
         Create the token
