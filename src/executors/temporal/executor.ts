@@ -21,7 +21,7 @@ import type { Exchange } from './exchange.ts';
 import { Follower, type Ticket } from './follower.ts';
 import { notPortable, packTurn } from './luggage.ts';
 import { type Home, Original } from './original.ts';
-import { Outbox } from './outbox.ts';
+import { RemoteRefs } from './remote-refs.ts';
 import type { Order, Report, Work } from './protocol.ts';
 import { withoutValues } from './secrets.ts';
 import type { Server } from './server.ts';
@@ -54,7 +54,7 @@ export interface Coordinator extends Machine, Home {
 /** Runs each attempt as an activity on a worker, which outlives this process. */
 export class TemporalExecutor implements Executor {
   readonly #coordinator: Coordinator;
-  readonly #outbox: Outbox;
+  readonly #refs: RemoteRefs;
   readonly #watch: Watch;
   readonly #originals = new Map<string, Promise<Original>>();
   readonly #counts = new Map<string, number>();
@@ -62,7 +62,7 @@ export class TemporalExecutor implements Executor {
 
   constructor(coordinator: Coordinator) {
     const { exchange, server, tickets, notice } = (this.#coordinator = coordinator);
-    this.#outbox = new Outbox(exchange, () => new Set([...this.#underWay, ...tickets().map(({ id }) => id)]));
+    this.#refs = new RemoteRefs(exchange, () => new Set([...this.#underWay, ...tickets().map(({ id }) => id)]));
     this.#watch = new Watch(server, notice);
   }
 
@@ -129,7 +129,7 @@ export class TemporalExecutor implements Executor {
     const files = await original.capture();
     const order: Order = { runId, stepKey, files, timeoutMs, ...sealed };
     const envelope = await exchange.seal(repository, refs.sent(pass), JSON.stringify(order), files.commit);
-    await this.#outbox.send(id, envelope);
+    await this.#refs.send(id, envelope);
     signal.throwIfAborted();
     // Durable first, so that no activity exists that a later coordinator would not know of.
     await attempt.keep({ id });
@@ -151,7 +151,7 @@ export class TemporalExecutor implements Executor {
     const { signal } = attempt;
     const ending = await this.#watch.untilEnded({ id, queue, signal, onProgress: (now) => follower.take(now) });
     if ('envelope' in ending) {
-      const text = await this.#outbox.receive(id, ending.envelope).catch(async (error: Error) => {
+      const text = await this.#refs.receive(id, ending.envelope).catch(async (error: Error) => {
         const wasRemoved = attempt.ticket && error.message.includes("couldn't find remote ref");
         throw wasRemoved ? await this.#giveUp(attempt, 'its ref is no longer on the remote') : error;
       });

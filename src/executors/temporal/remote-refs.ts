@@ -5,7 +5,7 @@ import type { Envelope } from './protocol.ts';
 const TIDY_EVERY = 50;
 
 /** The refs that one pass has on the remote, and the attempts that still need each. */
-export class Outbox {
+export class RemoteRefs {
   readonly #exchange: Exchange;
   readonly #needed: () => Set<string>;
   readonly #refs = new Map<string, { pushed?: Promise<void>; users: string[] }>();
