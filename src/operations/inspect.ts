@@ -109,24 +109,11 @@ export function showStep({ journal, run }: Found, { history, incidents }: RunRec
 }
 
 async function showWorkflow(reference: string, { store }: Context, unknownRun: CairnError) {
-  const [{ openWorkflow }, { toJsonSchema }] = await Promise.all([
-    import('../formats/load.ts'),
-    import('../core/schema/json-schema.ts'),
-  ]);
-  const { file, workflow } = await openWorkflow(reference, await store.project()).catch((error: unknown) => {
+  const { describeWorkflow } = await import('./describe-workflow.ts');
+  return describeWorkflow(reference, await store.project()).catch((error: unknown) => {
     if (!hasCode(error, 'UNKNOWN_WORKFLOW')) throw error;
     throw new CairnError('UNKNOWN_RUN', `There is no run or workflow "${reference}".`, {
       hint: `${unknownRun.hint} ${Object(error).hint}`,
     });
   });
-  const { name, version = null, description = null, phases = [], input, output } = workflow.meta;
-  return {
-    name,
-    version,
-    description,
-    file,
-    phases,
-    input: input ? toJsonSchema(input) : null,
-    output: output ? toJsonSchema(output) : null,
-  };
 }

@@ -7,7 +7,7 @@ import { isScript } from '../formats/catalog.ts';
 import { isClaudeScript } from '../formats/claude/script.ts';
 import { invalidWorkflow } from '../formats/graph/problems.ts';
 import { readGraph } from '../formats/graph/read.ts';
-import { readModules } from '../formats/module/modules.ts';
+import { libraryOf, readModules } from '../formats/module/modules.ts';
 import { SourceFiles } from '../formats/source-files.ts';
 import { parseFile } from '../formats/syntax.ts';
 import { findSkill } from '../steps/agent/skills.ts';
@@ -85,7 +85,7 @@ function surveyScript(file: string, files: SourceFiles, asks: Asks, libraries: S
     addScript(module, asks);
     for (const { specifier, place, file: target } of module.imports) {
       if (target !== undefined || isBuiltin(specifier)) continue;
-      const name = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0];
+      const name = libraryOf(specifier);
       if (name !== undefined) libraries.set(name, libraries.get(name) ?? place);
       else {
         throw new CairnError('OUTSIDE_PACKAGE', `The import "${specifier}" is of no file of the package.`, {

@@ -1,9 +1,9 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { CLI_NAMES } from '../agents/registry.ts';
 import type { Project } from '../core/project.ts';
 import { type Contents, firstDifference, parseSums, sha256, SUMS_FILE, sumsOf } from '../formats/package/sums.ts';
-import { entryOf } from '../formats/package/verify.ts';
+import { entryOf, verifyInstalled } from '../formats/package/verify.ts';
 import { findSkill, hashFolder } from '../steps/agent/skills.ts';
 import { readContract } from '../steps/skill/contract.ts';
 import { pathWithin } from '../workspace/paths.ts';
@@ -58,6 +58,12 @@ export async function examine(contents: Contents, project: Project) {
     })),
     files: [...contents.keys()].sort().map((path) => ({ path, size: contents.get(path)!.data.length })),
   };
+}
+
+export function readInstalled(dir: string): Contents {
+  verifyInstalled(dir);
+  const paths = [...parseSums(readFileSync(join(dir, SUMS_FILE), 'utf8')).keys(), SUMS_FILE];
+  return new Map(paths.map((path) => [path, { data: readFileSync(join(dir, path)), executable: false }]));
 }
 
 /** A project that has nothing but `dir`, and the agents that the real one defines. */

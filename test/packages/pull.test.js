@@ -34,10 +34,19 @@ test('it shows what the package asks for, runs none of it, and leaves only the l
   expect((await project.cairn('list')).stdout).toMatch(/^job +package/m);
   expect((await project.cairn('skill', 'install', 'job', '--agent', 'claude')).exitCode).toBe(0);
   expect(project.read('.claude/skills/job/SKILL.md')).toContain('cairn run job --detach');
+  expect(await project.json('show', 'job')).toMatchObject({ name: 'job', version: '1.0.0' });
   expect(project.exists(trace)).toBe(false);
   expect(project.git('status', '--short')).toBe('?? .claude/\n?? cairn.lock.json');
   expect(await project.json('run', 'job')).toMatchObject({ output: 'hello' });
   expect(project.exists(trace)).toBe(true);
+});
+
+test('`show` gives the inputs of a package, from which the dashboard makes its form', async () => {
+  const { sdk } = await withReview();
+  expect(await sdk.show(NAME)).toMatchObject({
+    description: 'Reviews a folder',
+    input: { properties: { dir: { default: 'src' } } },
+  });
 });
 
 test('a clone restores the locked commit, and update follows the branch', async () => {

@@ -20,7 +20,6 @@ export interface Module extends ParsedFile {
   imports: Import[];
 }
 
-const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
 const EXTENSIONS = ['.ts', '.mts', '.js', '.mjs'];
 
 /** The entry and each file that it imports by a relative path, without running any. */
@@ -38,6 +37,11 @@ export function readModules(entry: ParsedFile, files: SourceFiles): Map<string, 
   };
   visit(entry);
   return modules;
+}
+
+/** The npm package that an import names, if it names one. */
+export function libraryOf(specifier: string): string | undefined {
+  return /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0];
 }
 
 function jsonModule(file: string, text: string): ParsedFile {
@@ -89,7 +93,7 @@ function isCommonJs(file: string, text: string): boolean {
 
 /** Schemas are usually written with Zod, so a workflow with no `node_modules` gets Cairn's copy. */
 function packageImport(file: string, specifier: string, place: string, isDynamic: boolean): Import {
-  const name = PACKAGE_NAME.exec(specifier)?.[0];
+  const name = libraryOf(specifier);
   if (name === undefined || name === 'cairnflow' || isInstalled(file, specifier)) return { specifier, place };
   if (name === 'zod' || isDynamic) return { specifier, place, fromCairn: name === 'zod' };
   throw new CairnError('LOAD_FAILED', `The package "${specifier}" is not installed.`, {

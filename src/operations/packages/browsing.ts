@@ -1,14 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installedDir, readLock } from '../../formats/package/lock.ts';
-import { type Contents, parseSums, SUMS_FILE } from '../../formats/package/sums.ts';
-import { readDeclaration, verifyInstalled } from '../../formats/package/verify.ts';
+import type { Contents } from '../../formats/package/sums.ts';
+import { readDeclaration } from '../../formats/package/verify.ts';
 import { fetchPackage, parseSpec, withoutCredentials } from '../../packages/fetch.ts';
 import type { NpmCall } from '../../packages/npm.ts';
 import { effectiveRegistry, search, versionsOf, weeklyDownloads } from '../../packages/registry.ts';
 import { Shelf } from '../../packages/shelf.ts';
-import { examine } from '../../packages/view.ts';
+import { examine, readInstalled } from '../../packages/view.ts';
 import type { Context } from '../context.ts';
 import { demand } from '../remote.ts';
 import { reach, specOf } from './reach.ts';
@@ -48,7 +47,7 @@ export async function info(
   input: { spec: string; registry?: string; installed?: boolean; texts?: boolean },
   context: Context,
 ) {
-  if (context.remote && !input.installed) demand(context.remote, 'manage', 'Asking the registry');
+  if (context.remote && !input.installed) demand(context.remote, 'packages', 'Asking the registry');
   const call = await reach(input.registry, context);
   const lock = readLock(call.project.root);
   const spec = input.installed ? undefined : specOf(input.spec, context);
@@ -57,7 +56,7 @@ export async function info(
   const [{ contents }, listed] = await Promise.all([
     spec
       ? fetchPackage(spec, call)
-      : readInstalled(join(call.project.root, installedDir(input.spec, lockedAs(input.spec, lock)))),
+      : { contents: readInstalled(join(call.project.root, installedDir(input.spec, lockedAs(input.spec, lock)))) },
     name ? askRegistry({ ...call, name }) : { registry: null, versions: [], weeklyDownloads: null },
   ]);
   const view = await examine(contents, call.project);
@@ -82,10 +81,4 @@ async function askRegistry(call: NpmCall & { name: string }) {
   }));
   const [versions, rest] = await Promise.all([versionsOf(call.name, call), counted]);
   return { versions, ...rest };
-}
-
-function readInstalled(dir: string): { contents: Contents } {
-  verifyInstalled(dir);
-  const paths = [...parseSums(readFileSync(join(dir, SUMS_FILE), 'utf8')).keys(), SUMS_FILE];
-  return { contents: new Map(paths.map((path) => [path, { data: readFileSync(join(dir, path)), executable: false }])) };
 }
