@@ -4,12 +4,13 @@ import { CairnError } from '../core/errors.ts';
 import { readJson } from '../formats/json.ts';
 import { isFile } from '../workspace/text-file.ts';
 import type { Collector } from './collector.ts';
+import { authorsFilter, type Filter } from './filter.ts';
 
 /**
  * Copies the npm dependencies in, as they are installed, with all of theirs. They are then hashed with the rest, and
  * pulling resolves and builds nothing. Gives the version of each that was asked for.
  */
-export function bundle(names: string[], dir: string, collector: Collector): Record<string, string> {
+export function bundle(names: string[], dir: string, root: string, collector: Collector): Record<string, string> {
   /** The folder on disk of each library, by its place in the package. */
   const placed = new Map<string, string>();
   const queue = names.map((name) => ({ name, from: dir, at: '', isOptional: false }));
@@ -26,7 +27,9 @@ export function bundle(names: string[], dir: string, collector: Collector): Reco
     if (visible && placed.get(visible) === source) continue;
     const place = `${visible ? at : ''}node_modules/${name}/`;
     placed.set(place, source);
-    collector.addFolder(source, place, { isOwn: !/[\\/]node_modules[\\/]/.test(source) });
+    // A link to a folder of the author's was never published, and holds all that lies around in it.
+    const isLinked = !/[\\/]node_modules[\\/]/.test(source);
+    collector.addFolder(source, place, isLinked ? { skips: linkedFilter(source, root) } : { isOwn: false });
 
     const file = join(source, 'package.json');
     const { version, dependencies, optionalDependencies, peerDependencies } = Object(readJson(file));
@@ -42,6 +45,16 @@ export function bundle(names: string[], dir: string, collector: Collector): Reco
 /** Cairn answers these imports itself. */
 export function isCairns(name: string): boolean {
   return name === 'cairnflow' || name === 'zod';
+}
+
+function linkedFilter(dir: string, root: string): Filter {
+  const { files, main = 'index.js' } = Object(readJson(join(dir, 'package.json')));
+  const isLeftOut = authorsFilter(dir, root, Array.isArray(files) ? [...files.map(String), 'package.json'] : undefined);
+  const entry = join(dir, String(main));
+  if (!isFile(entry) || !isLeftOut(entry)) return isLeftOut;
+  throw new CairnError('INVALID_PACKAGE', `The library in ${dir} would be packed without ${main}, which is ignored.`, {
+    hint: 'List what it needs under `files` in its package.json.',
+  });
 }
 
 function findLibrary(name: string, from: string): string | undefined {

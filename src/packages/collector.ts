@@ -24,6 +24,8 @@ export class Collector {
   readonly contents: Contents = new Map();
   /** The secret files that were met. */
   readonly leftOut = new Set<string>();
+  /** The paths of the files that came from others' libraries. */
+  readonly borrowed = new Set<string>();
   #bytes = 0;
 
   /** Copies `dir` to `prefix`. No link may lead out of `home`. */
@@ -43,6 +45,7 @@ export class Collector {
           if (entry.isSymbolicLink()) checkInside(file, home);
           if (slash) visit(file, `${path}/`, [...above, real]);
           else if (target.isFile()) this.#read(file, path);
+          if (!isOwn) this.borrowed.add(path);
         }
       }
     };

@@ -71,7 +71,7 @@ export async function pack(
   const libraries = Object.keys(declared.dependencies ?? {}).filter(
     (name) => isWholeFolder || (found.libraries.has(name) && name !== 'zod'),
   );
-  const dependencies = bundle(libraries, dir, collector);
+  const dependencies = bundle(libraries, dir, project.root, collector);
   const { name, version, description, keywords = [], cairn } = declared;
   const manifest = {
     name,
@@ -90,7 +90,7 @@ export async function pack(
   const pinned = Object.fromEntries(view.skills.map(({ name: skill, ...rest }) => [skill, rest]));
   write({ ...manifest, cairn: { format: PACKAGE_FORMAT, ...manifest.cairn, skills: pinned, access: view.access } });
   if (!contents.has('SKILL.md')) collector.write('SKILL.md', entrySkill(view));
-  refuseSecrets(contents, project);
+  refuseSecrets(collector, project);
   collector.write(SUMS_FILE, sumsOf(contents));
   return { contents, leftOut: [...collector.leftOut].sort(), registry: declared.publishConfig?.registry };
 }
@@ -163,10 +163,10 @@ function homeOf(skill: string, dir: string): string {
   return isInside ? dir : skill;
 }
 
-function refuseSecrets(contents: Contents, { env }: Project): void {
+function refuseSecrets({ contents, borrowed }: Collector, { env }: Project): void {
   const secrets = new Secrets(env);
   for (const [path, { data }] of contents) {
-    if (path.startsWith('node_modules/')) continue;
+    if (borrowed.has(path)) continue;
     const text = new TextDecoder().decode(data);
     const [variable] = secrets.namesIn(text) ?? [];
     if (variable === undefined && !PRIVATE_KEY.test(text)) continue;

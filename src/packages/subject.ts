@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
@@ -49,7 +49,13 @@ function entryNamed(dir: string, declared: Record<string, unknown>): string | un
 function onlyWorkflowIn(dir: string): string {
   const app = join(dir, APP_FILE);
   if (isFile(app) && looksLikeWorkflow(app)) return app;
-  const found = [dir, join(dir, 'workflows')].flatMap((folder) => filesIn(folder, /./)).filter(looksLikeWorkflow);
+  // It is packed whole, and a project's source must not go out as a side effect of sharing its workflow.
+  if (['.git', 'workflows'].some((name) => existsSync(join(dir, name)))) {
+    throw new CairnError('INVALID_PACKAGE', `${dir} is a whole project, and does not say that it is a package.`, {
+      hint: 'Name a workflow, to take only what it needs. To take all, put "cairn": { "workflow": "FILE" } in package.json.',
+    });
+  }
+  const found = filesIn(dir, /./).filter(looksLikeWorkflow);
   if (found.length === 1) return found[0]!;
   const what =
     found.length === 0 ? 'no workflow' : `several workflows: ${found.map((file) => basename(file)).join(', ')}`;

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { createProject } from '../support/project.js';
 import { opened, packApart, reviewPackage, SKILL, tarballOf, textsIn } from './support.js';
 
+const PRIVATE_KEY = `-----BEGIN RSA PRIVATE KEY-----\n${'A'.repeat(64)}`;
 const script = (imports, body = '1') =>
   `import { agent, exec, workflow } from 'cairnflow';\n${imports}\nexport default workflow({ name: 'job' }, async () => ${body});`;
 const manifest = (more, cairn) => ({
@@ -175,6 +176,29 @@ test('declared libraries are copied in with theirs, each finding the version tha
   expect(await user.json('run', 'job')).toMatchObject({ output: ['a with c1', 'c2'] });
 });
 
+test('a linked library is packed like the folder of the author that it is', async () => {
+  const author = createProject({
+    '.gitignore': 'local.json\ndist\n',
+    'job/package.json': manifest({ dependencies: { lib: '*' } }),
+    'job/job.mjs': script(`import 'lib';`),
+    'lib/package.json': { name: 'lib', version: '1.0.0' },
+    ...Object.fromEntries(['index.js', 'dist/main.js', 'local.json', '.dev.vars'].map((name) => [`lib/${name}`, ''])),
+  });
+  mkdirSync(author.path('job/node_modules'));
+  symlinkSync('../../lib', author.path('job/node_modules/lib'));
+  const copied = async () =>
+    (await packApart(author, 'job')).files.flatMap(({ path }) => path.split('node_modules/lib/')[1] ?? []);
+  expect(await copied()).toEqual(['index.js', 'package.json']);
+
+  author.write('lib/package.json', { name: 'lib', version: '1.0.0', main: 'dist/main.js' });
+  await expect(copied()).rejects.toThrow('would be packed without dist/main.js');
+  author.edit('lib/package.json', '{', '{"files":["dist"],');
+  expect(await copied()).toEqual(['dist/main.js', 'package.json']);
+
+  author.write('lib/dist/deploy', PRIVATE_KEY);
+  await expect(copied()).rejects.toThrow('lib/dist/deploy holds a private key');
+});
+
 test('a declared skill is copied in from outside, with its upstream and modes, while it has the pinned hash', async () => {
   const upstream = { repo: 'https://example.com/skills.git', ref: 'v1' };
   const project = await opened({
@@ -237,7 +261,6 @@ test("it has its evals' last results, and says when they are of other content", 
 
 describe('it refuses, and writes nothing', () => {
   const graph = (step) => `steps: [{ id: a, ${step} }]`;
-  const key = `-----BEGIN RSA PRIVATE KEY-----\n${'A'.repeat(64)}`;
   test.each([
     [
       'an import from outside',
@@ -285,7 +308,9 @@ describe('it refuses, and writes nothing', () => {
       { 'job/a.yaml': graph('value: 1'), 'job/notes.txt': 'use tok-1234567890' },
       /notes\.txt holds the value of API_TOKEN/,
     ],
-    ['a private key', { 'job/a.yaml': graph('value: 1'), 'job/deploy': key }, /deploy holds a private key/],
+    ['a private key', { 'job/a.yaml': graph('value: 1'), 'job/deploy': PRIVATE_KEY }, /deploy holds a private key/],
+    ['a project with one workflow', { 'job/workflows/a.yaml': graph('value: 1') }, /is a whole project/],
+    ['a repository with one workflow', { 'job/a.yaml': graph('value: 1'), 'job/.git/HEAD': '' }, /is a whole project/],
     ['a broken workflow', { 'job/a.yaml': graph('agnet: Hi') }, /a\.yaml has \d problem/],
     [
       'two workflows',

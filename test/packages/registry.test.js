@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { opened, reviewPackage, startRegistry, tarballOf } from './support.js';
 
@@ -42,6 +43,15 @@ test('it uploads nothing that has changed since it was shown, or that is marked 
   author.edit('review/package.json', '{', '{"private":true,');
   await expect(author.sdk.publish('review')).rejects.toThrow('"private": true');
   expect(registry.uploads).toEqual([]);
+});
+
+test('a tarball that `cairn pack` did not make is not published', async () => {
+  const author = await opened(
+    { 'package/package.json': reviewPackage()['review/package.json'], 'package/flow.yaml': PASTED, 'package/.env': '' },
+    { git: false },
+  );
+  execFileSync('tar', ['-czf', 'r.tgz', 'package'], { cwd: author.dir });
+  await expect(author.sdk.publish('r.tgz', { dryRun: true })).rejects.toThrow('was not made by `cairn pack`');
 });
 
 test.each([

@@ -5,6 +5,7 @@ import { withUnixNewlines } from '../../core/key.ts';
 import type { Project } from '../../core/project.ts';
 import { listSuites, savedResult } from '../../evals/results.ts';
 import { findWorkflow } from '../../formats/catalog.ts';
+import { SUMS_FILE } from '../../formats/package/sums.ts';
 import { fromTarball, toTarball } from '../../packages/archive.ts';
 import { readTarball, TARBALL, withoutCredentials } from '../../packages/fetch.ts';
 import { inScratchFolder } from '../../packages/folder.ts';
@@ -68,8 +69,9 @@ export async function publish(
       `The package.json of ${name} says "private": true, which forbids publishing.`,
       'Take that out, or share the tarball of `cairn pack`.',
     );
-  if (manifest.publishConfig)
-    throw badUsage('The tarball has a `publishConfig`, which could send it elsewhere.', 'Make it with `cairn pack`.');
+  // Nothing has looked for secrets in any other tarball, and a `publishConfig` could send it elsewhere.
+  if (!contents.has(SUMS_FILE) || manifest.publishConfig)
+    throw badUsage('The tarball was not made by `cairn pack`.', 'Publish its folder instead.');
 
   const { registry, isNamed } = await effectiveRegistry({
     ...call,
