@@ -10,6 +10,8 @@ import { replaceFile } from '../workspace/replace-file.ts';
 import { PACKAGES_FOLDER } from '../workspace/shipped.ts';
 import { writeContents } from './folder.ts';
 
+type Pin = Pick<Locked, 'version' | 'hash'>;
+
 /** A project's installed packages and its lock file. Files come first, so a crash leaves the lock file true. */
 export class Shelf {
   readonly #root: string;
@@ -20,7 +22,7 @@ export class Shelf {
     this.#dir = join(root, PACKAGES_FOLDER);
   }
 
-  stateOf(name: string, locked: Pick<Locked, 'version' | 'hash'>): 'installed' | 'missing' | 'altered' {
+  stateOf(name: string, locked: Pin): 'installed' | 'missing' | 'altered' {
     const dir = join(this.#root, installedDir(name, locked));
     if (!existsSync(dir)) return 'missing';
     return alterationOf(dir, locked.hash) ? 'altered' : 'installed';
@@ -31,20 +33,15 @@ export class Shelf {
     return this.#exclusively(() => {
       const lock = readLock(this.#root);
       const old = lock.get(name);
-      const { [entry.version]: lockedHash, ...earlier } = old ? { ...old.earlier, [old.version]: old.hash } : {};
-      const known = lockedHash
-        ? [lockedHash]
-        : this.#copiesOf(name)
-            .filter(({ version }) => version === entry.version)
-            .map(({ hash }) => hash);
-      if (known.some((hash) => !entry.hash.startsWith(hash))) throw otherContent(name, entry.version);
+      const { [entry.version]: _, ...earlier } = hashesOf(old);
       this.#place(name, entry, contents);
       this.#write(lock.set(name, { ...entry, earlier: Object.keys(earlier).length > 0 ? earlier : undefined }));
       return old;
     });
   }
 
-  restore(name: string, locked: Locked, contents: Contents): Promise<void> {
+  /** Leaves the lock file as it is. */
+  restore(name: string, locked: Pin, contents: Contents): Promise<void> {
     return this.#exclusively(() => this.#place(name, locked, contents));
   }
 
@@ -70,7 +67,14 @@ export class Shelf {
     return folders.flatMap((folder) => fromFolderName(folder) ?? []).filter((copy) => copy.name === name);
   }
 
-  #place(name: string, locked: Locked, contents: Contents): void {
+  #refuseOtherContent(name: string, { version, hash }: Pin): void {
+    const lockedHash = hashesOf(readLock(this.#root).get(name))[version];
+    const known = lockedHash ? [{ hash: lockedHash }] : this.#copiesOf(name).filter((copy) => copy.version === version);
+    if (known.some((each) => !hash.startsWith(each.hash))) throw otherContent(name, version);
+  }
+
+  #place(name: string, locked: Pin, contents: Contents): void {
+    this.#refuseOtherContent(name, locked);
     if (this.stateOf(name, locked) === 'installed') return;
     const dir = join(this.#root, installedDir(name, locked));
     const draft = mkdtempSync(join(this.#dir, '.draft-'));
@@ -94,6 +98,11 @@ export class Shelf {
     writeFileSync(join(this.#dir, '.gitignore'), '*\n');
     return withLock(join(this.#dir, '.lock'), async () => work());
   }
+}
+
+/** Of every version that the project has had. */
+function hashesOf(locked: Locked | undefined): Record<string, string> {
+  return locked ? { ...locked.earlier, [locked.version]: locked.hash } : {};
 }
 
 export function otherContent(name: string, version: string): CairnError {

@@ -92,6 +92,15 @@ test('packages that are pulled at once all reach the lock file', async () => {
   expect(Object.keys(lockOf(project))).toEqual(['a', 'b', 'c']);
 });
 
+test('a package that cannot be fetched holds up no other, and the error tells of both', async () => {
+  const project = await opened();
+  const files = await Promise.all(['a', 'b'].map((name) => tarballOf(reviewPackage('1.0.0', name))));
+  for (const file of files) await project.sdk.pull(file);
+  for (const path of [files[0], project.path('.cairn-packages')]) rmSync(path, { recursive: true });
+  await expect(project.sdk.pull()).rejects.toThrow(/^a: There is no tarball .*\nb@1\.0\.0 is restored\.$/);
+  expect(await project.sdk.packages()).toMatchObject([{ status: 'missing' }, { status: 'installed' }]);
+});
+
 test("the project's own workflow keeps its name, and pull says so", async () => {
   const project = await opened({ 'workflows/review.yaml': 'steps: [{ id: a, value: own }]' });
   expect(await project.sdk.pull(await tarballOf(reviewPackage('1.0.0', 'review')))).toMatchObject([
@@ -157,6 +166,33 @@ describe('pinning', () => {
     expect(await sdk.run('outer.yaml', { mock: true, autoConfirmAll: true })).toMatchObject({
       output: 'word of 2.0.0',
     });
+  });
+
+  test('`remove` keeps a package for a run that has yet to call it', async () => {
+    const project = await withReview({
+      'outer.js': `export const meta = { name: 'outer', description: 'Calls' };
+        await agent('Hi');\nreturn await workflow('${NAME}');`,
+    });
+    await project.cairn('run', 'outer.js', '--id', 'old', '--agent', 'host');
+    expect(await project.sdk.remove(NAME)).toMatchObject({ kept: ['1.0.0'] });
+    await project.sdk.cancel('old');
+    expect(await project.sdk.remove(NAME)).toMatchObject({ kept: [] });
+  });
+
+  test('an older version is put back for its run, and the project keeps the newer', async () => {
+    const project = await withReview();
+    const { sdk } = project;
+    await sdk.run(NAME, { id: 'old', mock: true });
+    await sdk.pull(await versionOf('2.0.0'));
+    rmSync(project.path('.cairn-packages'), { recursive: true });
+    await expect(sdk.resume('old')).rejects.toMatchObject({ hint: expect.stringContaining('@1.0.0 --restore') });
+
+    const other = await tarballOf({ ...reviewPackage('1.0.0'), 'review/word.txt': 'other' });
+    await expect(sdk.pull(other, { restore: true })).rejects.toMatchObject({ code: 'VERSION_CONFLICT' });
+    const lock = lockOf(project);
+    await sdk.pull(await versionOf('1.0.0'), { restore: true });
+    expect(lockOf(project)).toEqual(lock);
+    expect(await sdk.approve('old', { wait: true })).toMatchObject({ output: 'word of 1.0.0' });
   });
 
   test('a snapshot of its run tests the version that is locked now', async () => {

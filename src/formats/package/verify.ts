@@ -17,7 +17,7 @@ export function verifyInstalled(dir: string): Identity & { workflow: string } {
     });
   }
   const spec = `${identity.name}@${identity.version}`;
-  const hint = `\`cairn pull\` restores the locked version, and \`cairn pull ${spec}\` or its tarball an older one.`;
+  const hint = `\`cairn pull\` restores the locked version, and \`cairn pull ${spec} --restore\` an older one, for which a tarball or git URL will do too.`;
   if (!existsSync(dir)) throw new CairnError('PACKAGE_MISSING', `The package ${spec} is not installed.`, { hint });
   const alteration = alterationOf(dir, identity.hash);
   if (alteration)

@@ -51,6 +51,10 @@ export const packageOperations = {
       spec: SPEC,
       registry,
       hash: { type: 'string', description: 'Install only if the content has this hash, which `cairn info` showed.' },
+      restore: {
+        type: 'boolean',
+        description: 'Only put its files back, for older runs. The lock file stays as it is.',
+      },
     },
     positional: ['spec'],
     handle: async (input, context) => (await taking()).pull(input, context),

@@ -21,10 +21,15 @@ export interface Pulled extends Pick<PackageView, 'name' | 'version' | 'hash'> {
   package: PackageView | null;
 }
 
-const USES_FOLDER = `SELECT 1 FROM events WHERE instr(data, '"source.changed"') AND instr(value, ?) LIMIT 1`;
+const ENDING = `SELECT data ->> 'status' FROM events WHERE run = seen.run AND data ->> 'type' GLOB 'pass.*' ORDER BY seq DESC`;
+/** A run that has loaded the package, or that began with it and may yet call it. */
+const NEEDS_FOLDER = `SELECT 1 FROM events AS seen
+  WHERE instr(data, '"source.changed"') AND instr(value, ?1)
+     OR instr(data, '"pass.started"') AND instr(data, ?1) AND coalesce((${ENDING}), '') NOT IN ('succeeded', 'cancelled')
+  LIMIT 1`;
 
 export async function pull(
-  input: { spec?: string; registry?: string; hash?: string },
+  input: { spec?: string; registry?: string; hash?: string; restore?: boolean },
   context: Context,
 ): Promise<Pulled[]> {
   const call = await reach(input.registry, context);
@@ -39,7 +44,7 @@ export async function pull(
     spec.kind === 'registry' ? (input.registry === undefined ? old?.registry : call.registry) : undefined;
   const from =
     spec.kind === 'file' ? portablePath(root, spec.file).replace(/^(?!\.\.\/)/, './') : withoutCredentials(input.spec);
-  return [await install(spec, { from, registry }, call, { hash: input.hash })];
+  return [await install(spec, { from, registry }, call, { hash: input.hash, filesOnly: input.restore })];
 }
 
 export async function update({ name: only }: { name?: string }, context: Context): Promise<Pulled[]> {
@@ -61,7 +66,7 @@ export async function remove({ name }: { name: string }, { store }: Context) {
   const lock = readLock(store.root);
   if (!shelf.has(name)) lockedAs(name, lock);
   const journal = await store.journalIfAny();
-  const kept = await shelf.remove(name, (folder) => journal?.database.get(USES_FOLDER, folder) !== undefined);
+  const kept = await shelf.remove(name, (folder) => journal?.database.get(NEEDS_FOLDER, folder) !== undefined);
   return { name, version: lock.get(name)?.version ?? null, kept };
 }
 
@@ -77,7 +82,7 @@ async function install(
   spec: Spec,
   origin: Pick<Locked, 'from' | 'registry'>,
   call: NpmCall,
-  expected: { name?: string; hash?: string },
+  expected: { name?: string; hash?: string; filesOnly?: boolean },
 ): Promise<Pulled> {
   const { contents, commit } = await fetchPackage(spec, { ...call, registry: origin.registry ?? call.registry });
   const view = await examine(contents, call.project);
@@ -96,6 +101,10 @@ async function install(
     );
 
   const shelf = new Shelf(call.project.root);
+  if (expected.filesOnly) {
+    await shelf.restore(name, view, contents);
+    return { ...outcome(name, view, call), status: 'restored', previous: null, package: view };
+  }
   const wasWhole = shelf.stateOf(name, view) === 'installed';
   const old = await shelf.install(name, { version, hash, workflow, ...origin, commit }, contents);
   const status = !old ? 'installed' : old.hash !== hash ? 'updated' : wasWhole ? 'unchanged' : 'restored';
@@ -130,8 +139,23 @@ function outcome(name: string, { version, hash }: Pick<Locked, 'version' | 'hash
   return { name, version, hash, dir: installedDir(name, { version, hash }), shadowedBy };
 }
 
+/** One that fails holds up no other. The error is the first one's, and tells of all. */
 async function inTurn(lock: Lock, work: (name: string, locked: Locked) => Promise<Pulled>): Promise<Pulled[]> {
   const results: Pulled[] = [];
-  for (const [name, locked] of lock) results.push(await work(name, locked));
-  return results;
+  const failures = new Map<string, CairnError>();
+  for (const [name, locked] of lock) {
+    try {
+      results.push(await work(name, locked));
+    } catch (error) {
+      if (!(error instanceof CairnError) || lock.size === 1) throw error;
+      failures.set(name, error);
+    }
+  }
+  const [first] = failures.values();
+  if (!first) return results;
+  const lines = [
+    ...[...failures].map(([name, { message }]) => `${name}: ${message}`),
+    ...results.map(({ name, version, status }) => `${name}@${version} is ${status}.`),
+  ];
+  throw new CairnError(first.code, lines.join('\n'), { hint: first.hint });
 }
