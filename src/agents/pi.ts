@@ -99,7 +99,7 @@ export default function (pi) {
 function reader(progress: Progress): Reader<Event> {
   let last: Outcome | undefined;
   return {
-    pieceOf: ({ type }) => (type.endsWith('_update') ? '' : undefined),
+    pieceOf: ({ type }) => (typeof type === 'string' && type.endsWith('_update') ? '' : undefined),
     event(event) {
       switch (event.type) {
         case 'session':

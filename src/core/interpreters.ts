@@ -8,6 +8,9 @@ const INTERPRETERS = [
   { program: /^(?:pwsh|powershell|cmd)$/, flag: /^(?:-c|-command|\/[ck])$/, takesAll: true },
 ];
 
+/** How far code is looked for after a program. With no end, a long list of such names would take quadratic time. */
+const MAX_OPTIONS = 100;
+
 /** The places of the arguments that a known interpreter, or the shell behind `ssh`, would run as code. */
 export function codeArguments(argv: string[]): number[] {
   const words = argv.map((word) => word.toLowerCase());
@@ -25,7 +28,7 @@ function codeAfterFlag(words: string[], start: number): number[] {
   if (!interpreter) return [];
   // An expression may give an option too.
   const isOption = (index: number) => /^(?:[-+$]|\/\w(?::\w+)?$)/.test(words[index]!);
-  const rest = [...words.keys()].slice(start + 1);
+  const rest = placesAfter(words, start, interpreter.takesAll ? Infinity : MAX_OPTIONS);
   // A word that is neither an option nor an option's value names a script, and the flags after it are that script's.
   const at = rest.find((index) => interpreter.flag.test(words[index]!) || !(isOption(index) || isOption(index - 1)));
   if (at === undefined || !interpreter.flag.test(words[at]!)) return [];
@@ -39,7 +42,11 @@ function remoteCommand(words: string[], start: number): number[] {
   const isOption = (index: number) => words[index]?.startsWith('-');
   if (programOf(words[start]!) !== 'ssh' || isOption(start - 1)) return [];
   const isValue = (index: number) => /^-[BbcDEeFIiJLlmOoPpQRSWw]$/.test(words[index - 1]!);
-  const rest = [...words.keys()].slice(start + 1);
+  const rest = placesAfter(words, start, Infinity);
   const destination = rest.find((index) => !isOption(index) && !isValue(index));
   return rest.filter((index) => index > (destination ?? Infinity));
+}
+
+function placesAfter(words: string[], start: number, most: number): number[] {
+  return words.slice(start + 1, start + 1 + most).map((_, offset) => start + 1 + offset);
 }
