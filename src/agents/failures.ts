@@ -96,8 +96,9 @@ const DESCRIPTIONS: Record<FailureCode, [happened: string, hint: string]> = {
 
 export function classify(agent: Pick<Agent, 'name' | 'login'>, failure: Failure, now = Date.now()): CairnError {
   const message = failure.message.trim().slice(0, MAX_MESSAGE_LENGTH);
-  const status =
-    typeof failure.status === 'number' ? failure.status : Number(STATUS_IN_TEXT.exec(message)?.[1]) || undefined;
+  // Where the cause is known, the message may quote anything, such as what a shared process said of another turn.
+  const quoted = failure.code ? undefined : Number(STATUS_IN_TEXT.exec(message)?.[1]) || undefined;
+  const status = typeof failure.status === 'number' ? failure.status : quoted;
   let code = failure.code ?? WORDINGS.find(([, wording]) => wording.test(message))?.[0] ?? codeOfStatus(status);
   if (status === 401) code = 'AGENT_AUTH';
 

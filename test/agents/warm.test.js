@@ -81,7 +81,7 @@ test.for([
   });
 });
 
-test('the steps of a process that dies are tried again', async () => {
+test('the steps of a process that dies are tried again, whatever it last said', async () => {
   const p = await setUp();
   await p.run(async () => {
     const bystander = ask('wait:b', { retries: undefined });
