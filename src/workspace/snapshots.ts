@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, fstatSync, readlinkSync, statSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, fstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { git, type GitOptions, withoutLocation } from './git.ts';
 import { editedSubmodules, embeddedRepositories, nestedRepositories, openUp } from './nested.ts';
@@ -20,6 +20,7 @@ export class Snapshots {
   #tree: string | null = null;
   #nested: string[] | undefined;
   #userIndex = '';
+  #refs = { head: '', branches: '' };
   #copied: string | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #nextHead: Promise<string> | undefined;
@@ -89,7 +90,8 @@ export class Snapshots {
 
   async #head(): Promise<string> {
     const repository = await (this.#repository ??= this.#find());
-    return repository ? (await git(['rev-parse', '--verify', 'HEAD'], repository)).stdout : '';
+    if (!repository) return '';
+    return looseHead(this.#refs) ?? (await git(['rev-parse', '--verify', 'HEAD'], repository)).stdout;
   }
 
   async #write(opened: string[] = []): Promise<string | null> {
@@ -134,8 +136,9 @@ export class Snapshots {
     const { dir, objectDir, scratchDir } = this.#setup;
     const env = withoutLocation(this.#setup.env);
     const here = { cwd: dir, env, accept: [0, 1, 128] };
-    const paths = await git(['rev-parse', '--show-cdup', '--git-path', 'index', '--git-path', 'objects'], here);
-    const [up = '', userIndex = '', userObjects = ''] = paths.stdout.split('\n');
+    const asked = ['index', 'objects', 'HEAD', 'refs/heads'].flatMap((name) => ['--git-path', name]);
+    const paths = await git(['rev-parse', '--show-cdup', ...asked], here);
+    const [up = '', userIndex = '', userObjects = '', head = '', branches = ''] = paths.stdout.split('\n');
     if (paths.exitCode !== 0) return undefined;
     // Git sees no change inside a folder that it ignores.
     if (up !== '' && (await git(['check-ignore', '--quiet', '--no-index', dir], here)).exitCode === 0) return undefined;
@@ -143,9 +146,21 @@ export class Snapshots {
     for (const folder of [objectDir ?? scratchDir, scratchDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     const index = join(mkdtempSync(join(scratchDir, 'git-')), 'index');
     this.#userIndex = resolve(dir, userIndex);
+    this.#refs = { head: resolve(dir, head), branches: resolve(dir, branches) };
     const alternates = JSON.stringify(resolve(dir, userObjects));
     const objects = objectDir && { GIT_OBJECT_DIRECTORY: objectDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
     return { cwd: resolve(dir, up), env: { ...env, ...objects, GIT_INDEX_FILE: index } };
+  }
+}
+
+/** Spares a process before and after each step. A branch that is packed, unborn or in a reftable is left to git. */
+function looseHead({ head, branches }: { head: string; branches: string }): string | undefined {
+  try {
+    const text = readFileSync(head, 'utf8');
+    const branch = /^ref: refs\/heads\/(.+)/.exec(text)?.[1];
+    return /^[\da-f]{40,64}$/m.exec(branch ? readFileSync(join(branches, branch), 'utf8') : text)?.[0];
+  } catch {
+    return undefined;
   }
 }
 
