@@ -1,9 +1,10 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { CairnError, hasCode } from '../core/errors.ts';
 import type { RunOptions } from '../core/events.ts';
 import { canonical } from '../core/key.ts';
 import { loadProfile } from '../executors/profile-file.ts';
+import { realPathWithin } from '../workspace/inside.ts';
+import { pathWithin } from '../workspace/paths.ts';
 import { builtInName, packageDirOf, sourcePath } from '../workspace/shipped.ts';
 import type { Context, Remote, Right, Store } from './context.ts';
 import { findRun } from './find.ts';
@@ -15,7 +16,7 @@ const PROGRAM_AGENT = /^\s*(?:command|acp):/;
 const COMMAND_INPUTS = ['check', 'publish'];
 const CAPS = ['maxAgents', 'maxCost', 'maxTokens', 'maxTime'] as const;
 const OTHER_WORK = ['redo', 'from', 'workflow', 'agent', 'model'];
-const NOT_THE_PROJECTS = /^(?:\.git|\.cairn|node_modules)$/i;
+const NOT_THE_PROJECTS = /(?:^|\/)(?:\.git|\.cairn|node_modules)(?:\/|$)/i;
 
 /**
  * Holds a remote caller to its rights and to the project, and gives the input to go on with. It goes by the names of
@@ -63,31 +64,8 @@ export function checkConfirmations({ confirm, autoConfirmAll }: RunOptions, remo
 
 /** Links are followed. What lies outside is refused alike whether it exists or not. */
 export function isOfProject(path: string, { root }: Store): boolean {
-  const isWithin = (file: string) => {
-    const parts = relative(root, file).split(sep);
-    return parts[0] !== '..' && !isAbsolute(parts.join(sep)) && !parts.some((part) => NOT_THE_PROJECTS.test(part));
-  };
-  try {
-    if (!isWithin(path)) return false;
-    let existing = root;
-    for (const part of relative(root, path).split(sep)) {
-      if (!isEntry(resolve(existing, part))) break;
-      existing = resolve(existing, part);
-    }
-    return isWithin(realpathSync.native(existing));
-  } catch {
-    return false;
-  }
-}
-
-/** A link that leads nowhere is one. A text that is too long to be a name is none. */
-function isEntry(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ENAMETOOLONG')) return false;
-    throw error;
-  }
+  const isOwn = (route?: string) => route !== undefined && !NOT_THE_PROJECTS.test(route);
+  return isOwn(pathWithin(root, path)) && isOwn(realPathWithin(root, path));
 }
 
 function checkPath(path: unknown, store: Store): void {

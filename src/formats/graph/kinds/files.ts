@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { CairnError } from '../../../core/errors.ts';
 import { Branch } from '../../../engine/branch.ts';
 import { perform } from '../../../engine/perform.ts';
+import { isOfGitOrCairn, realPathWithin } from '../../../workspace/inside.ts';
 import { readText } from '../../../workspace/text-file.ts';
 import { asText } from '../expressions.ts';
 import { text } from '../fields.ts';
@@ -62,10 +63,8 @@ export const writeFile = kind({
 /** A path may come from an agent, so neither `..` nor a link may lead it out of the workspace or into git's files. */
 function inside(dir: string, path: string): string {
   const file = resolve(dir, path);
-  let existing = file;
-  while (!lstatSync(existing, { throwIfNoEntry: false })) existing = dirname(existing);
-  const route = relative(realpathSync(dir), resolve(realpathSync(existing), relative(existing, file)));
-  if (!isAbsolute(route) && !route.split(sep).some((name) => /^\.(?:\.|git|cairn)$/i.test(name))) return file;
+  const route = realPathWithin(dir, file);
+  if (route !== undefined && !isOfGitOrCairn(route)) return file;
   throw new CairnError('NOT_ALLOWED', `${path} is not among the files of the workspace.`, {
     hint: 'Give a path inside it, and outside .git and .cairn.',
   });
