@@ -1,3 +1,4 @@
+import type { Environment } from '../core/project.ts';
 import type { JsonSchema } from '../core/schema/types.ts';
 import type { Usage } from '../core/usage.ts';
 import type { BuiltIn, Lack, Profile } from '../core/sandbox.ts';
@@ -25,13 +26,15 @@ export interface Agent {
   ownProgram?: { needsNetwork: boolean };
   /** The agent CLI whose login and settings it needs inside a sandbox. */
   home?: string;
+  /** Where a sandbox keeps this turn's session. By default the run's turns have one folder. */
+  sessionsDir?(context: TurnContext, session: string | undefined): string;
   /** Throws `UNSUPPORTED_OPTION` for settings that it can neither honour nor faithfully emulate. Spends nothing. */
   check?(settings: Settings): void;
   /** Resolves only when the agent's own events say that it succeeded. Otherwise throws one of `FailureCode`. */
   turn(turn: Turn, context: TurnContext): Promise<Reply>;
 }
 
-export type Environment = Record<string, string | undefined>;
+export type { Environment };
 
 interface Controls {
   /** Whether it has a sandbox of its own for commands here. */

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { isRecord } from '../core/json.ts';
 import { toStrict } from '../core/schema/strict.ts';
@@ -54,6 +54,7 @@ export const codex: Agent = jsonCliAgent<Event>({
       };
     },
   },
+  sessionsDir,
   launch,
   reader,
 });
@@ -137,12 +138,21 @@ function mcpServer(server: McpServer, added: Environment, inherited: Environment
   return { ...common, command: server.command, args: server.args ?? [], env: clashing, env_vars: forwarded };
 }
 
-function reader(progress: Progress, turn: Turn): Reader<Event> {
+/**
+ * In a sandbox it indexes every session that it sees, at each start, so each has a folder of its own. A new one is
+ * named after its turn until it has an id.
+ */
+function sessionsDir({ stateDir, scratchDir }: TurnContext, session?: string): string {
+  return join(stateDir, 'codex', session ? `session-${encodeURIComponent(session)}` : basename(scratchDir));
+}
+
+function reader(progress: Progress, turn: Turn, context: TurnContext): Reader<Event> {
   let text = '';
   return {
     event(event) {
       switch (event.type) {
         case 'thread.started':
+          if (existsSync(sessionsDir(context))) renameSync(sessionsDir(context), sessionsDir(context, event.thread_id));
           return progress.session(event.thread_id);
         case 'item.started':
         case 'item.completed':

@@ -1,12 +1,14 @@
 import type { RunOptions } from './events.ts';
 
+export type Environment = Record<string, string | undefined>;
+
 export interface Project {
   root: string;
   /** Where the command was given. Relative paths start here, and so do the steps of a new run. */
   cwd: string;
   /** Holds the journal. */
   stateDir: string;
-  env: Record<string, string | undefined>;
+  env: Environment;
   config: Config;
   /** In a run, the packages that it began with. */
   packages?: RunOptions['packages'];

@@ -6,10 +6,11 @@ import { installationOf } from '../process/sandbox/layout.ts';
 import type { Needs } from './confinement.ts';
 
 /** What an agent needs inside its sandbox, whatever the profile says: its model, its login and this turn's files. */
-export function needsOf(agent: Agent, turn: Turn, { env, stateDir, scratchDir }: TurnContext): Needs {
+export function needsOf(agent: Agent, turn: Turn, context: TurnContext): Needs {
+  const { env, stateDir, scratchDir } = context;
   const home = agent.home === undefined ? undefined : HOMES[agent.home]?.(env);
   // The user's own conversations stay out of sight, and the run keeps those of its confined steps.
-  const store = join(stateDir, agent.home ?? '');
+  const store = agent.sessionsDir?.(context, turn.session?.id) ?? join(stateDir, agent.home ?? '');
   if (home?.writesState) mkdirSync(store, { recursive: true, mode: 0o700 });
   const servers = Object.values(turn.mcp ?? {}).flatMap((server) => ('command' in server ? [server.command] : []));
   return {

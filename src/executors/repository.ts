@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type Environment, homeOf, inHome, isWithin } from '../process/sandbox/paths.ts';
+import type { Environment } from '../core/project.ts';
+import { homeOf, inHome, isWithin } from '../process/sandbox/paths.ts';
 import { git, withoutLocation } from '../workspace/git.ts';
 
 /** What a sandbox must know of the repository around a workspace. */

@@ -1,6 +1,7 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { hasCode } from '../core/errors.ts';
+import { readProcess } from './table.ts';
 
 /** Names one process for good, although its pid may be given to another. */
 export interface ProcessIdentity {
@@ -38,11 +39,6 @@ export function isRunning({ machine, pid, started }: ProcessIdentity): boolean |
 }
 
 function startOf(pid: number): string | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields[0] === 'Z' ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
+  const row = readProcess(pid);
+  return row?.zombie ? undefined : row?.started;
 }

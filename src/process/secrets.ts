@@ -1,6 +1,5 @@
+import type { Environment } from '../core/project.ts';
 import { escapeRegExp } from '../core/text.ts';
-
-type Environment = Record<string, string | undefined>;
 
 const SURE_NAME =
   /(?:(?:API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|MASTER)[-_]?KEY|TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|_PWD|AUTHORIZATION)(?:_|$)/i;

@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
+import { hasCode } from '../core/errors.ts';
 
 export interface ProcessRow {
   pid: number;
@@ -17,7 +17,7 @@ const CLOCK_TICK_MS = 10;
 /** Every process of a Unix machine. */
 export function readProcessTable(): ProcessRow[] {
   if (process.platform !== 'linux') return readPs();
-  return readdirSync('/proc').flatMap((name) => (/^\d/.test(name) ? readStat(Number(name)) : []));
+  return readdirSync('/proc').flatMap((name) => (/^\d/.test(name) && readProcess(Number(name))) || []);
 }
 
 /** When it started, in epoch milliseconds. Outside Linux that is rounded down to a second. */
@@ -26,23 +26,24 @@ export function startTimeOf({ started }: ProcessRow): number {
   return Date.now() - uptime() * 1000 + Number(started) * CLOCK_TICK_MS;
 }
 
-function readStat(pid: number): ProcessRow[] {
+/** On Linux only. */
+export function readProcess(pid: number): ProcessRow | undefined {
   let stat: string;
   try {
     stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   } catch (error) {
     // It ended meanwhile, or is hidden from this user.
-    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code!)) return [];
+    if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return undefined;
     throw error;
   }
   // The name before these fields may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return [
-    { pid, parent: Number(fields[1]), leader: Number(fields[3]), started: fields[19]!, zombie: fields[0] === 'Z' },
-  ];
+  return { pid, parent: Number(fields[1]), leader: Number(fields[3]), started: fields[19]!, zombie: fields[0] === 'Z' };
 }
 
 function readPs(): ProcessRow[] {
+  // Every start loads this file, and few need that module.
+  const { execFileSync } = process.getBuiltinModule('node:child_process');
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((name) => ['-o', `${name}=`]);
   const text = execFileSync('/bin/ps', ['-A', ...columns], {
     encoding: 'utf8',

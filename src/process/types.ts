@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import type { Environment } from '../core/project.ts';
 import type { ProcessTree } from './tree.ts';
 
 export interface Program {
@@ -6,7 +7,7 @@ export interface Program {
   args: readonly string[];
   cwd: string;
   /** The whole environment: nothing is inherited. */
-  env: Record<string, string | undefined>;
+  env: Environment;
 }
 
 export interface SuperviseOptions extends Program {

@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { CairnError } from '../core/errors.ts';
+import type { Environment } from '../core/project.ts';
 import { runProcess } from '../process/run.ts';
 import { explainStartError } from '../process/start-errors.ts';
 import { diskFull, isDiskFull } from './disk.ts';
 
 export interface GitOptions {
   cwd: string;
-  env: Record<string, string | undefined>;
+  env: Environment;
   stdin?: string;
   /** The exit codes that are answers, not failures. */
   accept?: number[];

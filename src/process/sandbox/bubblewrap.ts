@@ -1,11 +1,11 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { toErrorData } from '../../core/errors.ts';
+import type { Environment } from '../../core/project.ts';
 import type { Lack } from '../../core/sandbox.ts';
 import { runProcess } from '../run.ts';
 import type { Program } from '../types.ts';
 import { findProgram } from '../which.ts';
 import { Mounts } from './mounts.ts';
-import type { Environment } from './paths.ts';
 
 interface Walls {
   mounts: Mounts;

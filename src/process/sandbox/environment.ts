@@ -1,5 +1,5 @@
+import type { Environment } from '../../core/project.ts';
 import { withoutSecrets } from '../secrets.ts';
-import type { Environment } from './paths.ts';
 import type { Policy } from './profile.ts';
 
 /** What any program needs in order to start, to find its files and to get through a proxy. */

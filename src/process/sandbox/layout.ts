@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
+import type { Environment } from '../../core/project.ts';
 import { Mounts, realPath } from './mounts.ts';
-import { credentialPaths, type Environment, homeOf, isWithin, SHARED_FOLDERS } from './paths.ts';
+import { credentialPaths, homeOf, isWithin, SHARED_FOLDERS } from './paths.ts';
 import { covers, type Policy } from './profile.ts';
 
 export interface Layout {

@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from '../../core/project.ts';
 
 const CREDENTIALS =
   `.ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .yarnrc.yml .pypirc .pgpass

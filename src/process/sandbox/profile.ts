@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
+import type { Environment } from '../../core/project.ts';
 import type { Allowed, BuiltIn, Profile } from '../../core/sandbox.ts';
 import { looksSecret } from '../secrets.ts';
-import { credentialPaths, type Environment, homeOf, isWithin, SHARED_FOLDERS } from './paths.ts';
+import { credentialPaths, homeOf, isWithin, SHARED_FOLDERS } from './paths.ts';
 
 /** A profile whose paths are absolute. */
 export type Policy = Profile;
