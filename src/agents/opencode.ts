@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'jsonc-parser';
+import type { Usage } from '../core/usage.ts';
 import { inHome } from '../process/sandbox/paths.ts';
 import type { Agent, Environment, McpServer, Turn, TurnContext } from './agent.ts';
 import { classify } from './failures.ts';
@@ -25,15 +26,14 @@ export type Event = { sessionID?: string } & (
   | { type: 'step_start' }
   | { type: 'text'; part: { text: string } }
   | { type: 'tool_use'; part: { tool: string; state: { input?: { tool?: string }; error?: string } } }
-  | { type: 'step_finish'; part: { reason: string; cost: number; tokens: Tokens } }
+  | { type: 'step_finish'; part: StepEnd }
   | { type: 'error'; error: { name: string; data?: { message?: string; statusCode?: number } } }
 );
 
-interface Tokens {
-  input: number;
-  output: number;
-  reasoning: number;
-  cache: { read: number; write: number };
+export interface StepEnd {
+  reason: string;
+  cost: number;
+  tokens: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
 }
 
 interface UserConfig {
@@ -91,21 +91,22 @@ async function launch(turn: Turn, context: TurnContext): Promise<Launch> {
   };
 }
 
-/** Gives the variables that hold the step's settings and limits. */
-export async function configure(turn: Turn, context: TurnContext): Promise<Environment> {
+/** Gives the variables that hold the step's settings and limits. `shellPlugin` is loaded if it may run commands. */
+export async function configure(turn: Turn, context: TurnContext, shellPlugin?: string): Promise<Environment> {
   await createDatabase(context);
   const copied = await withSkillCopies(turn, context);
   const system = await systemText(copied);
   const inherited = parse(context.env.OPENCODE_CONFIG_CONTENT ?? '{}');
   const access = accessOf(opencode, turn, context);
-  const guard =
-    access?.edit || access?.shell
-      ? [pathToFileURL(await scratchFile(context, 'guard.js', guardSource(access, context.cwd, PLUGIN))).href]
-      : [];
+  const plugins: string[] = [];
+  const load = async (name: string, source: string) =>
+    plugins.push(pathToFileURL(await scratchFile(context, name, source)).href);
+  if (access?.edit || access?.shell) await load('guard.js', guardSource(access, context.cwd, PLUGIN));
+  if (shellPlugin && access?.shell !== false) await load('shell.js', shellPlugin);
   const config = {
     ...inherited,
     agent: { ...inherited.agent, [AGENT]: { mode: 'primary', permission: permissions(access, copied) } },
-    plugin: [...(inherited.plugin ?? []), ...guard],
+    plugin: [...(inherited.plugin ?? []), ...plugins],
     mcp: { ...inherited.mcp, ...mapValues(turn.mcp, mcpServer) },
     instructions: [
       ...(inherited.instructions ?? []),
@@ -168,9 +169,8 @@ export function reader(progress: Progress): Reader<Event> {
           return progress[isDenied || GUARD_DENIED.test(state.error ?? '') ? 'denied' : 'tool'](tool, state.input);
         }
         case 'step_finish': {
-          const { reason, cost, tokens } = event.part;
-          const inputTokens = tokens.input + tokens.cache.read + tokens.cache.write;
-          progress.used({ inputTokens, outputTokens: tokens.output + tokens.reasoning, costUsd: cost });
+          const { reason } = event.part;
+          progress.used(usageOf(event.part));
           // After a stream that breaks off it asks again, at once and without end.
           brokenSteps = reason === 'unknown' ? brokenSteps + 1 : 0;
           if (brokenSteps > 2) throw classify(opencode, { code: 'AGENT_TRANSIENT', message: 'its answer broke off' });
@@ -190,6 +190,11 @@ export function reader(progress: Progress): Reader<Event> {
     // There is no last event: a step that stops can be followed by another.
     exited: ({ exitCode }) => (exitCode && loggedError ? { message: loggedError } : outcome),
   };
+}
+
+export function usageOf({ cost, tokens }: StepEnd): Usage {
+  const inputTokens = tokens.input + tokens.cache.read + tokens.cache.write;
+  return { inputTokens, outputTokens: tokens.output + tokens.reasoning, costUsd: cost };
 }
 
 /** The usual keys of the provider, and the variables that the user's definition of it names. */

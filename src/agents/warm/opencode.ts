@@ -7,12 +7,12 @@ import { text } from 'node:stream/consumers';
 import { inHome } from '../../process/sandbox/paths.ts';
 import { settlesWithin } from '../../process/supervise.ts';
 import { parseObject, splitLines } from '../lines.ts';
-import { AGENT, configure, type Event, reader, TITLE } from '../opencode.ts';
+import { AGENT, configure, type Event, reader, type StepEnd, TITLE, usageOf } from '../opencode.ts';
 import type { Outcome } from '../program.ts';
 import { inAndAbove } from './key.ts';
 import type { Call, Channel, Server, WarmMode } from './mode.ts';
 
-interface Part {
+interface Part extends StepEnd {
   type: string;
   callID: string;
   time?: { end?: number };
@@ -36,6 +36,10 @@ const UNATTENDED = ['question', 'plan_enter', 'plan_exit'].map((permission) => (
   pattern: '*',
   action: 'deny',
 }));
+/** A command that prints its variables would show the model, and the log, the key to every conversation. */
+const WITHHOLD_PASSWORD = `export default async () => ({
+  'shell.env': async (_, { env }) => void (env.OPENCODE_SERVER_PASSWORD = ''),
+});`;
 /** The cause of a refused request comes as an event, if at all. */
 const CAUSE_MS = 1000;
 
@@ -49,7 +53,7 @@ export const warmOpencode: WarmMode = {
     ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
   ],
   async launch(turn, context) {
-    const env = await configure(turn, context);
+    const env = await configure(turn, context, WITHHOLD_PASSWORD);
     const password = randomUUID();
     return {
       command: 'opencode',
@@ -81,7 +85,7 @@ async function connect(channel: Channel, auth: string, cwd: string): Promise<Ser
     return JSON.parse(answer);
   };
 
-  // A subagent has a session of its own. Its events show that the turn is alive.
+  // A subagent has a session of its own. Its events show that the turn is alive, and what it spends.
   const roots = new Map<string | undefined, string>();
   const events = splitLines('opencode', (line) => {
     const event = parseObject<BusEvent>(line.replace(/^data: /, ''));
@@ -89,7 +93,8 @@ async function connect(channel: Channel, auth: string, cwd: string): Promise<Ser
     const parent = event?.type === 'session.created' && event.properties.info.parentID;
     if (parent) roots.set(id, roots.get(parent) ?? parent);
     if (event?.type === 'permission.asked') {
-      call(`/permission/${event.properties.id}/reply`, { reply: 'reject' }).catch(channel.fail);
+      // One refusal settles all that its session has asked, and so does a cancel. A reply to those is "not found".
+      send(`/permission/${event.properties.id}/reply`, { reply: 'reject' }).then((sent) => sent.resume(), channel.fail);
     }
     if (event) channel.deliver(roots.get(id) ?? id, event, isUnfinished(event) ? '' : undefined);
   });
@@ -117,7 +122,10 @@ async function prompt({ session, turn, progress, listen, tool }: Call, call: Pos
   const events = reader(progress);
   const idle = new Promise<void>((resolve) =>
     listen(({ type, properties }: BusEvent) => {
-      if (properties.sessionID !== session) return;
+      if (properties.sessionID !== session) {
+        const isSpending = type === 'message.part.updated' && properties.part.type === 'step-finish';
+        return isSpending && progress.used(usageOf(properties.part));
+      }
       if (type === 'session.error') events.event({ type: 'error', error: properties.error } as Event);
       if (type === 'session.status' && properties.status.type === 'idle') resolve();
       if (type === 'session.status' && properties.status.type === 'retry') {

@@ -95,6 +95,31 @@ test.for([
   expect(error).toMatchObject({ code: 'AGENT_TRANSIENT', message: expect.stringContaining('broke off') });
 });
 
+test("OpenCode's port refuses a caller without the password, and its commands are not given it", async () => {
+  const seen = {};
+  const model = await startModel(async ({ toolResults: [printed] }) => {
+    if (!printed) return clis.opencode.shell('echo "PASSWORD=$OPENCODE_SERVER_PASSWORD."; ps -o args= -ww -p $PPID');
+    const { status } = await fetch(`http://127.0.0.1:${/--port (\d+)/.exec(printed)[1]}/session`);
+    Object.assign(seen, { status, password: /PASSWORD=(.*)\./.exec(printed)[1] });
+    return 'Done.';
+  });
+  const p = await openProject({ env: clis.opencode.env(model.url) });
+  const { error } = await p.run(() => agent('Do it.', { using: 'opencode', retries: 0, sandbox: 'none' }));
+  expect([error, seen]).toEqual([null, { status: 401, password: '' }]);
+});
+
+test("OpenCode counts a subagent's tokens, and outlives its refused requests", async () => {
+  const model = await startModel(({ prompt, toolResults }) => {
+    if (toolResults.length > 0) return 'Done.';
+    if (prompt.includes('WORD-sub')) return ['a', 'b', 'c'].map((name) => clis.opencode.read(`${p.home}/${name}/x`));
+    return { tool: 'task', input: { subagent_type: 'general', description: 'Read', prompt: 'WORD-sub' } };
+  });
+  const p = await openProject({ env: clis.opencode.env(model.url) });
+  const { error, usage } = await p.run(() => agent('Do it.', { using: 'opencode', retries: 0, sandbox: 'none' }));
+  expect(error).toBeNull();
+  expect(usage.inputTokens).toBe(model.requests.length * TOKENS.inputTokens);
+});
+
 function deferred() {
   let resolve;
   return { promise: new Promise((given) => (resolve = given)), resolve };
