@@ -12,7 +12,7 @@ const ERROR_TYPES = { 400: 'invalid_request_error', 401: 'authentication_error',
 
 /**
  * A model server on loopback, for the current test. `script(request)` gives, or promises, one of:
- * a text, `{ tool, input }`, or `{ status, message }` for an HTTP error.
+ * a text, `{ tool, input }` or a list of those, or `{ status, message }` for an HTTP error.
  *
  * A request has `text` (all of its messages), `prompt` (its last user message), `toolResults`, `tools` (their names),
  * and `body`, the request in the form of OpenAI's chat completions. `model.requests` keeps them all, and
@@ -85,5 +85,8 @@ function toFixture(answer) {
     candidatesTokenCount: output,
   };
   if (typeof answer === 'string') return { content: answer, usage };
-  return { toolCalls: [{ name: answer.tool, arguments: JSON.stringify(answer.input) }], usage };
+  return {
+    toolCalls: [answer].flat().map(({ tool, input }) => ({ name: tool, arguments: JSON.stringify(input) })),
+    usage,
+  };
 }

@@ -212,3 +212,14 @@ test('copilot starts when its cache has only an older version', async () => {
   writeFiles(p.home, { [`.cache/copilot/pkg/linux-${process.arch}/0.0.1/stale`]: '' });
   expect(await p.run(() => agent('Do it.', { using: 'copilot' }))).toMatchObject({ error: null, output: 'Done.' });
 });
+
+test('a confined Codex sees no session but its own', async () => {
+  const model = await startModel(({ toolResults }) =>
+    toolResults.length > 0
+      ? /COUNT-\d/.exec(toolResults[0])[0]
+      : clis.codex.shell('echo COUNT-$(find ~/.codex/sessions -name "*.jsonl" | wc -l)'),
+  );
+  const p = await openProject({ env: clis.codex.env(model.url) });
+  const count = () => agent('Count.', { using: 'codex' });
+  expect((await p.run(async () => [await count(), await count()])).output).toEqual(['COUNT-1', 'COUNT-1']);
+});
