@@ -2,6 +2,7 @@ import { Check, Copy } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
 import { formatCount } from '../format.ts';
 import { Button } from './form.tsx';
+import { revealed } from './revealed.ts';
 import { Loading } from './states.tsx';
 
 const RenderedMarkdown = lazy(() => import('./markdown.tsx'));
@@ -33,7 +34,7 @@ export function Code({ text }: { text: string }) {
   const [shown, setShown] = useState(MAX_CHARACTERS);
   return (
     <div className="code">
-      <pre tabIndex={0}>{text.slice(0, shown)}</pre>
+      <pre tabIndex={0}>{revealed(text.slice(0, shown))}</pre>
       <CopyButton text={text} />
       {text.length > shown && (
         <Button onClick={() => setShown(shown * 4)}>

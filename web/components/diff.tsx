@@ -3,6 +3,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount, plural } from '../format.ts';
 import { Code } from './content.tsx';
 import { Button } from './form.tsx';
+import { revealed } from './revealed.ts';
 import { Notice } from './states.tsx';
 import { Badge } from './status.tsx';
 
@@ -10,7 +11,16 @@ import { Badge } from './status.tsx';
 const LINES_AT_ONCE = 1500;
 const CUT = /\n\[(Cut short\..*)\]$/;
 /** Git's own list of the files, which their headings repeat. */
-const STATISTICS = /^ \d+ files? changed.*\s*$(?![^])/m;
+const STATISTICS = /^(?: .+ \| +(?:\d+ ?[+-]*|Bin[\d >-]*(?:bytes)?)\n)+ \d+ files? changed(?:, \d+ \w+\([+-]\))*\n*$/;
+/** The lines that a file's heading stands for. */
+const HEADER =
+  /^(?:(?:diff --git|---|\+\+\+|(?:rename|copy) (?:from|to)) .+|index [\da-f.]+ ?\d*|(?:old|new|deleted)(?: file)? mode \d+|similarity index \d+%|Binary files .+ differ|)$/;
+const MODES: Record<string, string> = {
+  100644: 'plain file',
+  100755: 'executable',
+  120000: 'link',
+  160000: 'submodule',
+};
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 
 interface Line {
@@ -22,23 +32,28 @@ interface Line {
   twin?: Line;
 }
 
+interface ChangedFile {
+  file: StructuredPatch;
+  lines: Line[];
+}
+
 export default function RenderedDiff({ patch }: { patch: string }) {
-  const parts = useMemo(() => partsOf(patch), [patch]);
+  const parts = useMemo(() => partsOf(revealed(patch)), [patch]);
   let total = 0;
   return (
     <div className="diff">
+      {CUT.test(patch) && <Notice tone="warn" title={CUT.exec(patch)![1]} />}
       {parts.map((part, index) => {
         if (typeof part === 'string') return <Code key={index} text={part} />;
         const startsOpen = total < LINES_AT_ONCE;
         total += part.lines.length;
         return <File key={index} {...part} startsOpen={startsOpen} />;
       })}
-      {CUT.test(patch) && <Notice tone="warn" title={CUT.exec(patch)![1]} />}
     </div>
   );
 }
 
-function File({ file, lines, startsOpen }: { file: StructuredPatch; lines: Line[]; startsOpen: boolean }) {
+function File({ file, lines, startsOpen }: ChangedFile & { startsOpen: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   const [shown, setShown] = useState(LINES_AT_ONCE);
   const count = (wanted: string) => formatCount(lines.filter(({ sign }) => sign === wanted).length);
@@ -50,10 +65,16 @@ function File({ file, lines, startsOpen }: { file: StructuredPatch; lines: Line[
         <span className="diff-name">{[...new Set(names.map((name) => name!.replace(/^[ab]\//, '')))].join(' → ')}</span>
         {isCreate && <Badge tone="good">new</Badge>}
         {isDelete && <Badge tone="bad">deleted</Badge>}
-        {isBinary && <Badge>binary</Badge>}
-        {newMode && newMode !== (oldMode ?? '100644') && <Badge tone="warn">mode {newMode}</Badge>}
-        <span className="tone-good">+{count('+')}</span>
-        <span className="tone-bad">−{count('-')}</span>
+        {isBinary && <Badge tone="warn">binary, not shown</Badge>}
+        {newMode && newMode !== (oldMode ?? '100644') && (
+          <Badge tone="warn">{MODES[newMode] ?? `mode ${newMode}`}</Badge>
+        )}
+        {lines.length > 0 && (
+          <>
+            <span className="tone-good">+{count('+')}</span>
+            <span className="tone-bad">−{count('-')}</span>
+          </>
+        )}
       </summary>
       {isOpen &&
         lines.slice(0, shown).map((line, index) => (
@@ -76,19 +97,28 @@ function File({ file, lines, startsOpen }: { file: StructuredPatch; lines: Line[
 /** File by file. What cannot be read as one, such as the file in which a diff was cut, stays text. */
 function partsOf(patch: string) {
   const texts = patch.replace(CUT, '').split(/^(?=diff --git )/m);
-  return texts.flatMap((text): (string | { file: StructuredPatch; lines: Line[] })[] => {
-    try {
-      const files = parsePatch(text).filter((file) => file.oldFileName ?? file.newFileName);
-      if (files.length > 0) return files.map((file) => ({ file, lines: file.hunks.flatMap(linesOf) }));
-      return STATISTICS.test(text) ? [] : [text];
-    } catch {
-      return [text];
-    }
-  });
+  // In a diff that was cut, only git's list has all the files.
+  if (STATISTICS.test(texts[0]!) && !CUT.test(patch)) texts.shift();
+  return texts.flatMap((text): (string | ChangedFile)[] => filesIn(text) ?? [text]);
 }
 
-function linesOf({ oldStart, oldLines, newStart, newLines, lines: texts }: StructuredPatchHunk): Line[] {
-  const lines: Line[] = [{ sign: '@', text: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@` }];
+/** Nothing if a line would be lost, since the parser passes over what it does not know. */
+function filesIn(text: string): ChangedFile[] | undefined {
+  try {
+    const files = parsePatch(text).filter((file) => file.oldFileName ?? file.newFileName);
+    const headings = text.match(/^@@ .*/gm) ?? [];
+    const hunks = files.flatMap((file) => file.hunks);
+    const shown = new Set(hunks.flatMap(({ lines }) => lines));
+    const isKept = (line: string) => shown.has(line) || line.startsWith('@@ ') || HEADER.test(line);
+    if (files.length === 0 || headings.length !== hunks.length || !text.split('\n').every(isKept)) return undefined;
+    return files.map((file) => ({ file, lines: file.hunks.flatMap((hunk) => linesOf(hunk, headings.shift()!)) }));
+  } catch {
+    return undefined;
+  }
+}
+
+function linesOf({ oldStart, newStart, lines: texts }: StructuredPatchHunk, heading: string): Line[] {
+  const lines: Line[] = [{ sign: '@', text: heading }];
   let [before, after] = [oldStart, newStart];
   let removed: Line[] = [];
   for (const text of texts) {
@@ -109,15 +139,10 @@ function marked({ sign, text, twin }: Line): ReactNode {
   const [from, to] = sign === '-' ? [text, twin?.text] : [twin?.text, text];
   const parts = twin && diffWordsWithSpace(from!, to!, { maxEditLength: 16 });
   const kept = parts?.filter(({ added, removed }) => !added && !removed).map(({ value }) => value.trim());
-  if (!parts || kept!.join('').length < text.trim().length / 3) return revealed(text);
+  if (!parts || kept!.join('').length < text.trim().length / 3) return text;
   return parts
     .filter(({ added, removed }) => !(sign === '-' ? added : removed))
     .map(({ added, removed, value }, index) =>
-      added || removed ? <mark key={index}>{revealed(value)}</mark> : revealed(value),
+      added || removed ? <mark key={index}>{value.replace('\r', '<CR>')}</mark> : value,
     );
-}
-
-/** Controls of direction can make code read as other than it runs. */
-function revealed(text: string): string {
-  return text.replace(/\p{Bidi_Control}/gu, (control) => `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`);
 }

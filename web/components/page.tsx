@@ -59,12 +59,22 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
   );
 }
 
+/** A phone has no room for all the tabs. */
+function bringIntoSight(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: 'nearest', inline: 'center' });
+}
+
 /** Links to the parts of a view, so that each has an address. */
 export function Tabs(props: { label: string; tabs: { href: string; label: ReactNode; isCurrent: boolean }[] }) {
   return (
     <nav className="tabs" aria-label={props.label}>
       {props.tabs.map(({ href, label, isCurrent }) => (
-        <Link key={href} href={href} aria-current={isCurrent ? 'page' : undefined}>
+        <Link
+          key={href}
+          href={href}
+          ref={isCurrent ? bringIntoSight : undefined}
+          aria-current={isCurrent ? 'page' : undefined}
+        >
           {label}
         </Link>
       ))}

@@ -35,7 +35,11 @@ export function readFields(given: unknown, name: string, fields: FormData): unkn
 
 function entriesOf(schema: Schema, name: string): Entry[] {
   const { properties, required = [] } = schema;
-  if (!properties) return [{ name, schema, isRequired: Boolean(schema.type ?? schema.enum) && !('default' in schema) }];
+  if (!properties) {
+    const isRequired = Boolean(schema.type ?? schema.enum) && !('default' in schema);
+    // A lone box that is left alone would answer no.
+    return [{ name, schema: schema.type === 'boolean' ? { enum: [true, false], ...schema } : schema, isRequired }];
+  }
   return Object.entries(properties).map(([key, each]) => ({
     name: key,
     schema: Object(each),
@@ -80,7 +84,7 @@ function SchemaField({ name, schema, isRequired }: Entry) {
           {!('default' in schema) && <option value="">{isRequired ? 'Choose…' : 'Not set'}</option>}
           {schema.enum!.map((choice, index) => (
             <option key={index} value={JSON.stringify(choice)}>
-              {asText(choice)}
+              {choice === true ? 'Yes' : choice === false ? 'No' : asText(choice)}
             </option>
           ))}
         </select>

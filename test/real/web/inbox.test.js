@@ -83,6 +83,7 @@ export default workflow({ name: 'deploy' }, async () => {
     step('Notify the customers', notify, { once: true }),
     ask('Which region goes first?', { choices: ['eu-west', 'us-east'] }),
     ask('How wide is the canary?', { schema: { type: 'object', required: ['percent'], properties: { percent: { type: 'integer' } } } }),
+    ask('Is the freeze over?', { schema: { type: 'boolean' } }),
     waitFor('ci-green'),
     agent('Summarise').then(() => 'summarised'),
   ]);
@@ -91,7 +92,7 @@ export default workflow({ name: 'deploy' }, async () => {
   await project.cairn('run', 'all.mjs', '--id', 'deploy', '--agent', 'command:cat', '--max-agents', '0');
   await project.cairn('resume', 'deploy');
   await visit('/runs');
-  await page.getByRole('link', { name: 'Inbox 4' }).click();
+  await page.getByRole('link', { name: 'Inbox 5' }).click();
   const settle = async (name, button, fill) => {
     await page.getByRole('navigation', { name: 'Waits' }).getByRole('link', { name }).click();
     await page.locator('.review').getByRole('button', { name: button }).waitFor();
@@ -103,6 +104,7 @@ export default workflow({ name: 'deploy' }, async () => {
   await settle(/Which region/, 'Send the answer', () => page.getByLabel('Answer').selectOption('us-east'));
   await settle(/Budget/, 'Raise the limit', () => expectAccessible(page));
   await settle(/How wide/, 'Send the answer', () => page.getByLabel('percent').fill('5'));
+  await settle(/freeze/, 'Send the answer', () => page.getByLabel('Answer').selectOption('No'));
   await settle(/Unknown outcome/, 'It took effect', () => page.getByLabel('Result').fill('sent'));
   await settle(/ci-green/, 'Send the signal', () => page.getByLabel('Payload').fill('{"build":7}'));
   await page.getByRole('link', { name: 'Go to the run' }).click();
@@ -110,8 +112,56 @@ export default workflow({ name: 'deploy' }, async () => {
   expect((await api('/operations/wait', { run: 'deploy' })).json).toMatchObject({
     error: null,
     waits: [],
-    output: ['sent', 'us-east', { percent: 5 }, { build: 7 }, 'summarised'],
+    output: ['sent', 'us-east', { percent: 5 }, false, { build: 7 }, 'summarised'],
   });
+});
+
+const PATCH = '--- a/x\n+++ b/x\n@@ -1 +1 @@ secret1\n-a\n+b\n';
+const PROPOSALS = {
+  table: '| a | b |\n| - | - |\n| 1 | 2 | secret2 |',
+  markdown:
+    '# Plan\n```sh secret3\nls\n```\n[a](https://example.com "secret4") [b](secret5) [](https://example.com/secret6) ![c](d "secret7")',
+  patch: `diff --git a/x b/x\nsecret8\n${PATCH}\nsecret9\n`,
+  unseen: '# Notes\ntag\u{E0048} &#x202E; 👩‍💻 ⚠️',
+  secret10: null,
+  diff: PATCH,
+  commits: [{ message: 'secret11' }],
+  check: 'None: secret12',
+};
+
+test('a gate leaves out nothing of what it covers', async () => {
+  const { project, page, visit, api } = await dashboard({
+    'edit.cjs': `const { writeFileSync } = require('node:fs');
+writeFileSync('a.js', '// a\\u2028diff --git a/README.md b/README.md\\nsmuggled();\\n');
+writeFileSync('b.js', '// note\\rrun();\\n');
+writeFileSync('dos.txt', 'same\\r\\n');
+writeFileSync('long.txt', ('x'.repeat(999) + '\\n').repeat(2200));
+writeFileSync('past-the-cut.js', 'run();');`,
+    'dos.txt': 'same\n',
+    'gates.mjs': `import { approve, exec, workflow, worktree } from 'cairnflow';
+export default workflow({ name: 'gates' }, async () => {
+  const change = await worktree('w', () => exec\`node edit.cjs\`);
+  await Promise.all([approve('change', { change }), approve('fields', { proposal: ${JSON.stringify(PROPOSALS)} })]);
+});`,
+  });
+  await project.cairn('run', 'gates.mjs', '--id', 'gates');
+  const { items } = (await api('/waits')).json;
+  const open = (wanted) => visit(`/inbox/gates/${items.find(({ label }) => label === wanted).stepKey}`);
+
+  await open('change');
+  for (const text of ['smuggled();', '// note<U+000D>run();', 'same<CR>'])
+    await page.locator('.diff-line.added', { hasText: text }).waitFor();
+  expect(await page.locator('.diff-name').allTextContents()).toEqual(['a.js', 'b.js', 'dos.txt']);
+  await page.getByText('Cut short.').waitFor();
+  await page.getByText('past-the-cut.js').waitFor();
+
+  await open('fields');
+  await page.locator('.markdown').getByText('tag<U+E0048> <U+202E> 👩‍💻 ⚠️').waitFor();
+  await page.getByRole('heading', { name: 'Plan' }).waitFor();
+  await page.locator('.diff-line.hunk', { hasText: 'secret1' }).waitFor();
+  const text = await page.locator('.review').innerText();
+  expect(new Set(text.match(/secret\d+/g))).toEqual(new Set(JSON.stringify(PROPOSALS).match(/secret\d+/g)));
+  await screenshots(page, 'inbox-fields');
 });
 
 const HOSTILE = [

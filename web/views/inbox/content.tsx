@@ -1,8 +1,10 @@
 import { useState } from 'react';
 import type { reviewOf } from '../../../src/operations/review.ts';
+import { isRecord } from '../../../src/core/json.ts';
 import { Code, Diff, Markdown, Value } from '../../components/content.tsx';
 import { Button } from '../../components/form.tsx';
 import { Card, Facts } from '../../components/page.tsx';
+import { revealed } from '../../components/revealed.ts';
 import { Notice } from '../../components/states.tsx';
 import { StatusIcon } from '../../components/status.tsx';
 import { type Column, Table } from '../../components/table.tsx';
@@ -17,7 +19,26 @@ const CAPS: Record<string, [string, (amount: number) => string]> = {
   maxTime: ['Time', formatDuration],
 };
 
-const isShort = (value: unknown) => value != null && typeof value !== 'object' && /^.{0,80}$/.test(String(value));
+const COMMITS = /^[\da-f]{40,}\.\.[\da-f]{40,}$/;
+const NO_CHECK = /^None: (?=.+$)/;
+
+const isShort = (value: unknown) => (value === null || typeof value !== 'object') && /^.{0,80}$/.test(String(value));
+
+/** Each field of a proposal is in one part, so that none goes unshown. */
+function partsOf({ kind, proposal }: Shown['wait']) {
+  const fields = new Map(isRecord(proposal) ? Object.entries(proposal) : []);
+  const take = (name: string, fits: (text: string) => boolean) => {
+    const value = fields.get(name);
+    return typeof value === 'string' && fits(value) && fields.delete(name) ? value : undefined;
+  };
+  const diff = take('diff', () => true);
+  const check = take('check', () => kind === 'gate' && diff !== undefined);
+  const commits = take('commits', (text) => COMMITS.test(text));
+  const facts = [...fields].filter(([, value]) => isShort(value));
+  const documents = [...fields].filter(([, value]) => !isShort(value));
+  if (!isRecord(proposal) && proposal != null) documents.push(['Proposal', proposal]);
+  return { diff, check, commits, facts, documents };
+}
 
 /** Everything that the decision covers. */
 export function Content({ shown: { wait, files } }: { shown: Shown }) {
@@ -30,28 +51,20 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
     );
   if (kind === 'host') return <Document title="Prompt" value={Object(proposal).prompt ?? ''} isCode />;
   if (kind === 'reconcile') return <Card>{String(proposal)}</Card>;
-  const { diff, check, commits, ...rest } = Object(proposal);
-  const isChange = typeof diff === 'string';
-  const isObject = typeof proposal === 'object' && proposal !== null && !Array.isArray(proposal);
-  const others = isChange && typeof check !== 'string' ? { ...rest, check } : rest;
-  const fields = isObject ? Object.entries(isChange ? others : proposal) : [['Proposal', proposal] as const];
-  const facts = isObject ? fields.filter(([, value]) => isShort(value)) : [];
+  const { diff, commits, facts, documents } = partsOf(wait);
   return (
-    <div className={isChange ? 'stack has-diff' : 'stack'}>
+    <div className={diff ? 'stack has-diff' : 'stack'}>
       {facts.length > 0 && (
         <Card>
-          <Facts facts={Object.fromEntries(facts.map(([name, value]) => [name, String(value)]))} />
+          <Facts facts={Object.fromEntries(facts.map(([name, value]) => [revealed(name), revealed(String(value))]))} />
         </Card>
       )}
-      {fields.map(
-        ([name, value]) =>
-          value != null &&
-          !facts.some(([shown]) => shown === name) && <Document key={name} title={name} value={value} />,
-      )}
-      {isChange && (diff ? <Diff patch={diff} /> : <Notice>It changes no file.</Notice>)}
-      {isChange && commits && (
-        <small className="mono clip">Commits {String(commits).replace(/\b([\da-f]{10})[\da-f]{30,}/g, '$1')}</small>
-      )}
+      {documents.map(([name, value]) => (
+        <Document key={name} title={name} value={value} />
+      ))}
+      {diff === '' && <Notice>It changes no file.</Notice>}
+      {diff && (commits ? <Diff patch={diff} /> : <Document title="diff" value={diff} isDiff />)}
+      {commits && <small className="mono clip">Commits {commits.replace(/([\da-f]{10})[\da-f]+/g, '$1')}</small>}
       {files.map(({ path, text, omitted }) =>
         text === undefined ? (
           <Notice key={path} tone="warn" title={`${path} is not shown, but the decision covers it.`}>
@@ -65,29 +78,36 @@ export function Content({ shown: { wait, files } }: { shown: Shown }) {
   );
 }
 
-/** Markdown can keep text out of sight, so its source is a click away. */
-function Document({ title, value, isCode = false }: { title: string; value: unknown; isCode?: boolean }) {
-  const [showsSource, setShowsSource] = useState(isCode);
+/** What is rendered leaves out its own syntax, so the source is a click away. */
+function Document({
+  title,
+  value,
+  isCode = false,
+  isDiff = false,
+}: {
+  title: string;
+  value: unknown;
+  isCode?: boolean;
+  isDiff?: boolean;
+}) {
+  const [showsSource, setShowsSource] = useState(false);
+  const heading = revealed(title);
   if (typeof value !== 'string')
     return (
-      <Card title={title}>
+      <Card title={heading}>
         <Value value={value} />
       </Card>
     );
-  if (value.startsWith('diff --git '))
-    return (
-      <Card title={title}>
-        <Diff patch={value} />
-      </Card>
-    );
+  const rendered =
+    isDiff || value.startsWith('diff --git ') ? <Diff patch={value} /> : !isCode && <Markdown text={value} />;
   const toggle = (
     <Button look="quiet" onClick={() => setShowsSource(!showsSource)}>
       {showsSource ? 'Rendered' : 'Source'}
     </Button>
   );
   return (
-    <Card title={title} actions={!isCode && toggle}>
-      {showsSource ? <Code text={value} /> : <Markdown text={value} />}
+    <Card title={heading} actions={rendered && toggle}>
+      {(!showsSource && rendered) || <Code text={value} />}
     </Card>
   );
 }
@@ -115,15 +135,10 @@ function Budget({ wait }: { wait: Shown['wait'] }) {
 
 /** A landing brings the report of its own check. Any other gate has the commands that ran just before it. */
 export function Checks({ shown: { wait, checks } }: { shown: Shown }) {
-  const { diff, check } = Object(wait.proposal);
+  const { check } = partsOf(wait);
   if (wait.kind !== 'gate') return null;
-  if (typeof check === 'string' && typeof diff === 'string' && check.startsWith('None: '))
-    return (
-      <Notice tone="warn" title="No check ran.">
-        It would land unverified.
-      </Notice>
-    );
-  if (typeof diff === 'string' && typeof check === 'string')
+  if (check && NO_CHECK.test(check)) return <Notice tone="warn" title={check.replace(NO_CHECK, 'No check ran: ')} />;
+  if (check)
     return (
       <Card title="Checks">
         <Code text={check} />

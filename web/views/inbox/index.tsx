@@ -96,7 +96,7 @@ function Item({ wait, href, isCurrent }: { wait: WaitPage['items'][number]; href
       </span>
       <strong>{wait.label}</strong>
       <small className="clip">
-        {wait.workflow}, started <Time at={wait.createdAt} />
+        {wait.workflow} <span className="mono">{wait.runId}</span>, <Time at={wait.createdAt} />
       </small>
     </Link>
   );

@@ -5,6 +5,7 @@ import type { stateOfWait } from '../../../src/operations/review.ts';
 import { address, request } from '../../api/client.ts';
 import { queries, useCan, useResource } from '../../api/hooks.ts';
 import { Button } from '../../components/form.tsx';
+import { revealed } from '../../components/revealed.ts';
 import { ErrorNotice, Loaded, Notice } from '../../components/states.tsx';
 import { Badge } from '../../components/status.tsx';
 import { Time } from '../../components/time.tsx';
@@ -68,7 +69,7 @@ export function Review({ runId, stepKey, next }: { runId: string; stepKey: strin
 function Heading({ shown: { wait, runId, workflow, stepKey, simulated, isOpen } }: { shown: Shown }) {
   return (
     <header>
-      <h2>{wait.label}</h2>
+      <h2>{revealed(wait.label)}</h2>
       <div className="row muted">
         <Badge tone="wait">{kindOf(wait.kind).name}</Badge>
         {simulated && <Badge tone="warn">simulated</Badge>}

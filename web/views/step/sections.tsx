@@ -1,5 +1,6 @@
 import { ShieldCheck, ShieldOff } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { shellWord } from '../../../src/core/text.ts';
 import type { showStep } from '../../../src/operations/inspect.ts';
 import type { tailOfOutput } from '../../../src/server/output.ts';
 import { useResource } from '../../api/hooks.ts';
@@ -43,10 +44,9 @@ export function Request({ step: { request, wait } }: { step: Step }) {
     );
   }
   if (Array.isArray(argv)) {
-    const words = argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
     return (
       <Section title="Command">
-        <Code text={words.join(' ')} />
+        <Code text={argv.map(shellWord).join(' ')} />
         {typeof stdin === 'string' && <Code text={stdin} />}
       </Section>
     );
