@@ -1,10 +1,12 @@
 import { Hono } from 'hono';
+import { groupBy } from '../core/group-by.ts';
 import { summarize } from '../core/summary.ts';
 import { diffOfStep } from '../operations/changes/step.ts';
 import { untilAskedAgain } from '../operations/continue.ts';
 import { findStep, type Found } from '../operations/find.ts';
 import { demand } from '../operations/remote.ts';
 import { reviewOf, stateOfWait } from '../operations/review.ts';
+import { auditOf } from '../reports/audit/audit.ts';
 import { graphOf } from '../reports/graph/views.ts';
 import type { RunRecord } from '../reports/record.ts';
 import { describeRow, rowsOf, timelineOf } from '../reports/timeline.ts';
@@ -18,6 +20,7 @@ const MAX_LISTED = 20;
 export const GRAPH_VIEWS = ['compact', 'critical-path', 'failures', 'evidence'] as const;
 
 export type Overview = ReturnType<typeof overviewOf>;
+export type AuditPage = ReturnType<typeof pageOfAudit>;
 
 /** What a page asks again and again about a run. Each answer stays small however large the run is. */
 export function watchRoutes() {
@@ -46,6 +49,8 @@ export function watchRoutes() {
     const view = oneOf('view', call.req.query('view'), GRAPH_VIEWS);
     return Response.json(graphOf(readingOf(await find(call)).record, { view }));
   });
+
+  routes.get('/audit', async (call) => Response.json(pageOfAudit(call, await find(call))));
 
   routes.get('/steps/:stepKey/output', async (call) => {
     const { found, step } = await stepOf(call);
@@ -91,6 +96,17 @@ function overviewOf(found: Found) {
     criticalPathMs,
     log: record.lastLines,
   };
+}
+
+/** It is made anew each time, since a decision on the board changes no revision. */
+function pageOfAudit(call: Call, found: Found) {
+  const { entries } = auditOf(readingOf(found).record, {});
+  const fields = ['outcome', 'policy'] as const;
+  const query = call.req.query();
+  const wanted = entries.filter((entry) => fields.every((field) => !query[field] || query[field] === entry[field]));
+  const countsOf = (field: (typeof fields)[number]) =>
+    Object.fromEntries([...groupBy(entries, (entry) => entry[field])].map(([value, { length }]) => [value, length]));
+  return { ...pageOf(call, wanted), counts: { outcome: countsOf('outcome'), policy: countsOf('policy') } };
 }
 
 function shortSummaryOf({ runId, history }: RunRecord) {

@@ -4,7 +4,7 @@ import { agent, board } from '../../../src/index.ts';
 import { bestOf } from '../../../src/patterns/index.ts';
 import { reviewed } from '../../reports/review.js';
 import { createHarness } from '../../support/harness.js';
-import { expectAccessible, screenshots } from './browser.js';
+import { dashboard, expectAccessible, screenshots } from './browser.js';
 import { openOn } from './seeded.js';
 
 const MARKUP = '<img src="x" onerror="document.title = 1"> <b>bold</b>';
@@ -59,6 +59,25 @@ test('the report shows findings with their code and votes, and the audit what wa
   await page.reload();
   await page.getByText('npm install left-pad').waitFor();
   expect(new Set(await page.locator('.audit-entry > .badge').allTextContents())).toEqual(new Set(['denied']));
+});
+
+test("a graph's items are told apart, and their audit trail comes in pages", async () => {
+  const areas = Array.from({ length: 120 }, (_, n) => `area-${n}`);
+  const { project, page, visit } = await dashboard({
+    'each.json': { name: 'each', steps: [{ id: 'review', forEach: areas, concurrency: 1, agent: 'Review ${{ item }}' }] },
+  });
+  await project.cairn('run', 'each.json', '--mock', '--id', 'r');
+  await visit('/runs/r?search=area-119');
+  await page.getByRole('link', { name: /review area-119/ }).click();
+  await page.getByRole('complementary', { name: 'Step' }).getByText('area-119', { exact: true }).waitFor();
+
+  await page.getByRole('link', { name: 'Audit' }).click();
+  await page.getByText('1 to 100 of 120').waitFor();
+  await page.getByRole('button', { name: 'Later' }).click();
+  await page.getByText('101 to 120 of 120').waitFor();
+  expect(await page.locator('.audit-entry').count()).toBe(20);
+  await page.getByLabel('Filter by outcome').selectOption({ label: 'claimed (120)' });
+  await page.getByText('1 to 100 of 120').waitFor();
 });
 
 test('candidates stand side by side with their scores and changes, and a person can select one', async () => {

@@ -1,43 +1,46 @@
 import { ScrollText } from 'lucide-react';
-import { groupBy } from '../../../src/core/group-by.ts';
+import type { MouseEvent } from 'react';
+import { useSearchParams } from 'wouter';
 import type { Enforcement } from '../../../src/core/sandbox.ts';
 import type { AuditEntry } from '../../../src/reports/audit/entry.ts';
-import { useOperation } from '../../api/hooks.ts';
+import type { AuditPage } from '../../../src/server/watch.ts';
+import { address } from '../../api/client.ts';
+import { useResource } from '../../api/hooks.ts';
+import { Button } from '../../components/form.tsx';
 import { Card } from '../../components/page.tsx';
-import { useQueryParam } from '../../components/query-param.ts';
+import { useQueryParam, withQuery } from '../../components/query-param.ts';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Badge } from '../../components/status.tsx';
 import { Time } from '../../components/time.tsx';
 import { formatCount, plural } from '../../format.ts';
 import type { TabProps } from '../../run-tabs.ts';
-import { Citation, Outcome, Some, StepLink, Votes } from './parts.tsx';
+import { Citation, Outcome, StepLink, Votes } from './parts.tsx';
 
-export default function AuditTab({ run }: TabProps) {
-  return (
-    <Loaded query={useOperation('audit', { run: run.runId })}>{({ entries }) => <Trail entries={entries} />}</Loaded>
-  );
+const PAGE_SIZE = 100;
+
+export default function AuditTab({ run: { runId } }: TabProps) {
+  const [[outcome], [policy], [cursor]] = [useQueryParam('outcome'), useQueryParam('policy'), useQueryParam('cursor')];
+  const path = address`/runs/${runId}/audit?outcome=${outcome}&policy=${policy}&cursor=${cursor}&limit=${PAGE_SIZE}`;
+  return <Loaded query={useResource<AuditPage>(path, { keepsLast: true })}>{(page) => <Trail page={page} />}</Loaded>;
 }
 
-function Trail({ entries }: { entries: AuditEntry[] }) {
-  const [[outcome], [policy]] = [useQueryParam('outcome'), useQueryParam('policy')];
-  const wanted = entries.filter(
-    (entry) => (outcome || entry.outcome) === entry.outcome && (policy || entry.policy) === entry.policy,
-  );
-  const filters = (
-    <>
-      <Filter field="outcome" entries={entries} />
-      <Filter field="policy" entries={entries} />
-    </>
-  );
+function Trail({ page }: { page: AuditPage }) {
+  const { items, counts, total } = page;
+  const filters = Object.entries(counts).map(([field, each]) => <Filter key={field} field={field} counts={each} />);
+  const isEmpty = Object.keys(counts.outcome).length === 0;
   return (
     <Card title="Audit trail" actions={filters} flush>
-      {wanted.length > 0 ? (
-        <Some of={wanted}>{(entry) => <AuditItem entry={entry} />}</Some>
+      {total > 0 ? (
+        <ul className="result-list">
+          {items.map((entry, index) => (
+            <li key={`${index} ${entry.stepKey}`}>
+              <AuditItem entry={entry} />
+            </li>
+          ))}
+          {items.length < total && <Pages page={page} />}
+        </ul>
       ) : (
-        <Empty
-          icon={ScrollText}
-          title={entries.length > 0 ? 'No entry fits both filters' : 'Nothing to account for yet'}
-        >
+        <Empty icon={ScrollText} title={isEmpty ? 'Nothing to account for yet' : 'No entry fits both filters'}>
           Each answer, check, vote, decision and denial has an entry here, with who gave it and why.
         </Empty>
       )}
@@ -45,17 +48,35 @@ function Trail({ entries }: { entries: AuditEntry[] }) {
   );
 }
 
-function Filter({ field, entries }: { field: 'outcome' | 'policy'; entries: AuditEntry[] }) {
-  const [chosen, choose] = useQueryParam(field);
+function Filter({ field, counts }: { field: string; counts: Record<string, number> }) {
+  const [params, setParams] = useSearchParams();
+  const choose = (value: string) => setParams(withQuery(params, { [field]: value, cursor: '' }), { replace: true });
   return (
-    <select aria-label={`Filter by ${field}`} value={chosen} onChange={({ target }) => choose(target.value)}>
+    <select aria-label={`Filter by ${field}`} value={params.get(field) ?? ''} onChange={({ target }) => choose(target.value)}>
       <option value="">Any {field}</option>
-      {[...groupBy(entries, (entry) => entry[field])].map(([value, { length }]) => (
+      {Object.entries(counts).map(([value, count]) => (
         <option key={value} value={value}>
-          {value} ({formatCount(length)})
+          {value} ({formatCount(count)})
         </option>
       ))}
     </select>
+  );
+}
+
+function Pages({ page: { items, nextCursor, total } }: { page: AuditPage }) {
+  const [, setCursor] = useQueryParam('cursor', { replace: false });
+  const end = Number(nextCursor ?? total);
+  const start = end - items.length;
+  const turnTo = (cursor: number) => (event: MouseEvent) => {
+    setCursor(String(Math.max(0, cursor)));
+    event.currentTarget.closest('.card')!.scrollIntoView();
+  };
+  return (
+    <li className="row">
+      <Button disabled={start === 0} onClick={turnTo(start - PAGE_SIZE)}>Earlier</Button>
+      <Button disabled={end === total} onClick={turnTo(end)}>Later</Button>
+      <small>{formatCount(start + 1)} to {formatCount(end)} of {formatCount(total)}</small>
+    </li>
   );
 }
 
