@@ -323,6 +323,15 @@ describe('a gate', () => {
     await h.sdk.approve('r', { wait: true });
     expect((await h.run(flow('two'))).waits).toMatchObject([{ proposal: { diff: expect.stringContaining('+two') } }]);
   });
+
+  test('on a change shows its diff, whatever fields the proposal has', async () => {
+    const h = await createHarness();
+    const proposal = { diff: 'Only a comment changes.' };
+    const { waits } = await h.run(async () =>
+      approve('review', { change: await change('a', 'echo one > f'), proposal }),
+    );
+    expect(waits).toMatchObject([{ proposal: { diff: expect.stringContaining('+one'), proposal } }]);
+  });
 });
 
 test('repair rounds that are no number are refused, since they would have no bound', async () => {

@@ -15,9 +15,11 @@ export async function withDiff(
     whole.length > MAX_DIFF_LENGTH
       ? `${whole.slice(0, MAX_DIFF_LENGTH)}\n[Cut short. All of it: git diff ${base} ${commit}]`
       : whole;
+  // An agent may have written the proposal, and none of its fields may stand in for the change.
+  const fitsBeside = isRecord(proposal) && !('diff' in proposal || 'commits' in proposal);
   return {
     diff,
-    ...(isRecord(proposal) ? proposal : proposal !== null && { proposal }),
+    ...(fitsBeside ? proposal : proposal !== null && { proposal }),
     commits: `${base}..${commit}`,
   } as Json;
 }
