@@ -111,6 +111,8 @@ export interface Fork {
 export interface StepInfo {
   kind: string;
   label: string;
+  /** The item of a graph's `forEach` that it is for, in short. All those steps have one label. */
+  item?: string;
   phase?: string;
   /** Its position. That is no part of its identity, and only tells which older step an edited one replaced. */
   slot?: string;

@@ -13,6 +13,8 @@ export interface Setting {
   scope: Scope;
   workspace: Workspace;
   phase?: string;
+  /** See `StepInfo.item`. */
+  item?: string;
   /** The names of the child runs that it is inside. */
   children: readonly string[];
   /** The files of those child runs, the innermost first. */

@@ -125,6 +125,7 @@ function describe(
   return {
     kind: effect.kind,
     label: pass.toLabel(label),
+    item: setting.item,
     phase: phase === undefined ? undefined : pass.toLabel(phase),
     // A rehearsal must not replace what was paid for.
     slot: effect.simulated ? undefined : slot,

@@ -46,6 +46,7 @@ export function reviewOf(step: StepRecord, record: RunRecord, found: Found, stor
     runId: record.runId,
     workflow: history.workflow,
     simulated: history.simulated,
+    item: step.info.item ?? null,
     wait: step.wait!,
     files: shown,
     checks: commandsBefore(step, history).map((command) => {

@@ -19,6 +19,7 @@ export function viewStep(step: StepRecord, history: History) {
   return {
     stepKey: key,
     label: info.label,
+    item: info.item ?? null,
     kind: info.kind,
     status: statusOf(step, history),
     attempts: step.attempts,

@@ -15,7 +15,7 @@ type Timeline = ReturnType<typeof timelineOf>;
 export type Row = ReturnType<typeof describeRow>;
 
 interface TimelineQuery {
-  /** A part of the label, the phase, the agent or the key. */
+  /** A part of the label, the item, the phase, the agent or the key. */
   search?: string;
   /** A status, or one of `TRAITS`. */
   only?: string;
@@ -91,10 +91,11 @@ function arrange(timeline: Timeline, query: TimelineQuery): (Heading | Entry)[] 
 export function describeRow(row: Heading | Entry, record: RunRecord) {
   if ('step' in row) {
     const { step, status, traits, vertex, isNested = false } = row;
-    const { label, kind, detail = null } = vertex.node;
+    const { label, item = null, kind, detail = null } = vertex.node;
     const { key: id, attempts, agent = null, usage } = step;
     const facts = {
       label,
+      item,
       kind: kind!,
       status,
       traits,
@@ -138,7 +139,7 @@ function matching({ entries, graph }: Timeline, { search, only, group }: Timelin
   if (!words) return matches;
   return matches.filter(
     ({ step: { key, info, agent } }) =>
-      key === words || [info.label, info.phase, agent].some((text) => text?.toLowerCase().includes(words)),
+      key === words || [info.label, info.item, info.phase, agent].some((text) => text?.toLowerCase().includes(words)),
   );
 }
 

@@ -41,6 +41,23 @@ test('the timeline folds a fan-out, keeps its failure in sight, and follows the 
     expect(0 <= startMs && startMs <= endMs && endMs <= elapsedMs).toBe(true);
 });
 
+test('the steps of a forEach keep their label, and name their item without its secrets', async () => {
+  const { project, api } = await served({
+    'each.yaml': `name: each
+steps:
+  - id: show
+    forEach: [2, { file: a.js }, key-0123456789abcdef]
+    value: \${{ index }}
+  - id: after
+    value: done
+`,
+  });
+  await project.cairn('run', 'each.yaml', '--id', 'r', { env: { SHOP_API_KEY: 'key-0123456789abcdef' } });
+  const { items } = (await api('/runs/r/steps')).json;
+  expect(items.map(({ label }) => label)).toEqual(['show', 'show', 'show', 'after']);
+  expect(items.map(({ item }) => item)).toEqual(['2', '{"file":"a.js"}', expect.not.stringContaining('0123'), null]);
+});
+
 test('runs are searched and filtered across pages, and their waits are listed', async () => {
   const { cairn, api } = await served({ 'gated.yaml': GATED, 'other.yaml': GATED.replace('gated', 'Änderung') });
   for (const id of ['a', 'b', 'c']) await cairn.run('gated.yaml', { id });

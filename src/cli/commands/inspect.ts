@@ -24,7 +24,7 @@ export const inspectCommands: Commands<'status' | 'steps' | 'show' | 'diff' | 'l
         attempts: step.attempts,
         time: step.durationMs === null ? '' : formatDuration(step.durationMs),
         phase: step.phase ?? '',
-        label: step.label,
+        label: step.item ? `${step.label} (${step.item})` : step.label,
       }));
       return table(rows, paint) || 'No steps.';
     },

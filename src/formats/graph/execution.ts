@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import { show } from '../../core/schema/values.ts';
-import { plural } from '../../core/text.ts';
+import { plural, textOrJson } from '../../core/text.ts';
 import type { Workflow } from '../../core/workflow.ts';
 import { Branch } from '../../engine/branch.ts';
 import { drop, runPipeline } from '../../steps/fan-out.ts';
@@ -108,14 +108,15 @@ export class Execution {
     const errors: unknown[] = [];
     let left = items.length;
     const runItem = async (_: never, item: unknown, index: number) => {
+      const branch = Branch.current(id);
+      branch.setting = { ...branch.setting, item: branch.pass.toLabel(textOrJson(item)) };
       const work = async () => (accepted[index] ??= await this.#inWorkspace(this.#variables(item, index)));
       // The items take over the node's own line of work, and the last gives it back.
       if (index > 0 && !limit?.isFull) this.#around.onWorking(1);
       try {
         return await (limit ? limit.run(work) : work());
       } catch (error) {
-        if (control.continueOnError && !control.onFailure && !this.#isOutdated)
-          return drop(error, Branch.current(id), id);
+        if (control.continueOnError && !control.onFailure && !this.#isOutdated) return drop(error, branch, id);
         errors.push(error);
         return null;
       } finally {

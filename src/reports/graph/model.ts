@@ -23,6 +23,7 @@ export interface GraphNode {
   /** A `join` stands between many steps and many others, in place of an edge for each pair. */
   type: 'step' | 'group' | 'join' | 'finding' | 'evidence';
   label: string;
+  item?: string;
   kind?: string;
   status?: string;
   phase?: string;

@@ -52,6 +52,7 @@ function nodeOf(step: StepRecord, history: History): GraphNode {
     id: key,
     type: 'step',
     label: info.label,
+    item: info.item,
     kind: step.wait && info.kind === 'wait' ? step.wait.kind : info.kind,
     status,
     phase: info.phase,

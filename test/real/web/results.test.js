@@ -64,7 +64,10 @@ test('the report shows findings with their code and votes, and the audit what wa
 test("a graph's items are told apart, and their audit trail comes in pages", async () => {
   const areas = Array.from({ length: 120 }, (_, n) => `area-${n}`);
   const { project, page, visit } = await dashboard({
-    'each.json': { name: 'each', steps: [{ id: 'review', forEach: areas, concurrency: 1, agent: 'Review ${{ item }}' }] },
+    'each.json': {
+      name: 'each',
+      steps: [{ id: 'review', forEach: areas, concurrency: 1, agent: 'Review ${{ item }}' }],
+    },
   });
   await project.cairn('run', 'each.json', '--mock', '--id', 'r');
   await visit('/runs/r?search=area-119');

@@ -97,7 +97,7 @@ function Drawing({ graph }: { graph: Graph }) {
 }
 
 function Node({ node, runId }: { node: GraphNode; runId: string }) {
-  const { id, type, label, status = '', counts, durationMs, attempts = 0 } = node;
+  const { id, type, label, item, status = '', counts, durationMs, attempts = 0 } = node;
   const addressOf = useStepAddress();
   const steps = Object.values(counts ?? {}).reduce((sum, count) => sum + count, 0);
   const traits = [node.reused && 'reused', node.simulated && 'simulated', node.retried && 'retried'];
@@ -106,7 +106,9 @@ function Node({ node, runId }: { node: GraphNode; runId: string }) {
     <>
       <span className="name">
         <StatusIcon status={status} />
-        <span className="clip">{counts ? `${formatCount(steps)} × ${label}` : label}</span>
+        <span className="clip">
+          {counts ? `${formatCount(steps)} × ${label}` : label} <span className="muted">{item}</span>
+        </span>
       </span>
       <span className="name">
         <small className="clip">{facts.filter(Boolean).join(' · ')}</small>
@@ -118,7 +120,7 @@ function Node({ node, runId }: { node: GraphNode; runId: string }) {
   );
   const shared = {
     className: `graph-box tone-${toneOf(status)}`,
-    title: [label, node.detail].filter(Boolean).join('\n'),
+    title: [label, item, node.detail].filter(Boolean).join('\n'),
   };
   if (type !== 'step' && type !== 'group') return <div {...shared}>{content}</div>;
   return (

@@ -66,10 +66,12 @@ export function Review({ runId, stepKey, next }: { runId: string; stepKey: strin
   );
 }
 
-function Heading({ shown: { wait, runId, workflow, stepKey, simulated, isOpen } }: { shown: Shown }) {
+function Heading({ shown: { wait, item, runId, workflow, stepKey, simulated, isOpen } }: { shown: Shown }) {
   return (
     <header>
-      <h2>{revealed(wait.label)}</h2>
+      <h2>
+        {revealed(wait.label)} {item && <span className="muted">{revealed(item)}</span>}
+      </h2>
       <div className="row muted">
         <Badge tone="wait">{kindOf(wait.kind).name}</Badge>
         {simulated && <Badge tone="warn">simulated</Badge>}

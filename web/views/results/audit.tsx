@@ -52,7 +52,11 @@ function Filter({ field, counts }: { field: string; counts: Record<string, numbe
   const [params, setParams] = useSearchParams();
   const choose = (value: string) => setParams(withQuery(params, { [field]: value, cursor: '' }), { replace: true });
   return (
-    <select aria-label={`Filter by ${field}`} value={params.get(field) ?? ''} onChange={({ target }) => choose(target.value)}>
+    <select
+      aria-label={`Filter by ${field}`}
+      value={params.get(field) ?? ''}
+      onChange={({ target }) => choose(target.value)}
+    >
       <option value="">Any {field}</option>
       {Object.entries(counts).map(([value, count]) => (
         <option key={value} value={value}>
@@ -73,9 +77,15 @@ function Pages({ page: { items, nextCursor, total } }: { page: AuditPage }) {
   };
   return (
     <li className="row">
-      <Button disabled={start === 0} onClick={turnTo(start - PAGE_SIZE)}>Earlier</Button>
-      <Button disabled={end === total} onClick={turnTo(end)}>Later</Button>
-      <small>{formatCount(start + 1)} to {formatCount(end)} of {formatCount(total)}</small>
+      <Button disabled={start === 0} onClick={turnTo(start - PAGE_SIZE)}>
+        Earlier
+      </Button>
+      <Button disabled={end === total} onClick={turnTo(end)}>
+        Later
+      </Button>
+      <small>
+        {formatCount(start + 1)} to {formatCount(end)} of {formatCount(total)}
+      </small>
     </li>
   );
 }

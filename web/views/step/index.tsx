@@ -63,6 +63,7 @@ function Summary({ run, step }: { run: Overview; step: Step }) {
   };
   const facts = {
     Agent: step.agent && [step.agent, step.model].filter(Boolean).join(' · '),
+    Item: step.item,
     Phase: step.phase,
     Time: ms !== null && formatDuration(ms),
     Tokens: usage && `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out`,

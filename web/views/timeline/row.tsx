@@ -60,18 +60,20 @@ export const TimelineRow = memo(
     );
 
     if (row.type === 'step') {
-      const { label, status, traits, attempts, agent, kind, error } = row;
+      const { label, item, status, traits, attempts, agent, kind, error } = row;
       return (
         <Link
           href={href}
           className={`timeline-row step ${row.isNested ? 'nested' : ''}`}
           tabIndex={-1}
           aria-current={isSelected || undefined}
-          title={error ?? label}
+          title={error ?? item ?? label}
         >
           <span className="name">
             <StatusIcon status={status} />
-            <span className="clip">{label}</span>
+            <span className="clip">
+              {label} <span className="muted">{item}</span>
+            </span>
             <Traits traits={traits} attempts={attempts} />
             <small className="clip">{agent ?? kind}</small>
           </span>
