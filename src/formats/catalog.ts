@@ -100,6 +100,13 @@ export function findWorkflow(reference: string, project: Project): string {
   });
 }
 
+/** The file of a workflow that `parent` calls. Those beside it come first, so they can be moved or packed together. */
+export function findChild(reference: string, parent: string, project: Project): string {
+  const cwd = dirname(parent);
+  const siblings = filesIn(cwd, WORKFLOW_FILE).filter((file) => file !== parent);
+  return named(reference, siblings.flatMap(describeFile))?.file ?? findWorkflow(reference, { ...project, cwd });
+}
+
 /** Told from the text alone, since loading any other script would run it. */
 export function looksLikeWorkflow(file: string): boolean {
   if (!WORKFLOW_FILE.test(file)) return false;

@@ -7,7 +7,7 @@ import { sourceEvent } from '../engine/claim.ts';
 import { perPass } from '../engine/pass.ts';
 import { call } from '../steps/call.ts';
 import { packageDirOf } from '../workspace/shipped.ts';
-import { findWorkflow, isScript } from './catalog.ts';
+import { findChild, findWorkflow, isScript } from './catalog.ts';
 import type { ChildCaller } from './claude/globals.ts';
 import { isClaudeScript, loadClaudeScript } from './claude/script.ts';
 import { loadModule } from './module/load.ts';
@@ -36,7 +36,8 @@ export async function loadWorkflow(file: string, files: SourceFiles, project: Pr
     if (!isScript(path, files))
       return (await import('./graph/load.ts')).loadGraph({ file: path, files, project }, load);
     const parsed = parseFile(path, files.read(path));
-    return isClaudeScript(parsed) ? loadClaudeScript(parsed, callByName) : loadModule(parsed, files);
+    if (!isClaudeScript(parsed)) return loadModule(parsed, files);
+    return loadClaudeScript(parsed, (reference, input) => callByName(path, reference, input));
   };
   return { ...(await load(file)), source: files.source };
 }
@@ -49,12 +50,14 @@ export async function openWorkflow(reference: string, project: Project): Promise
 const childrenOf = perPass(() => new Map<string, Promise<LoadedWorkflow>>());
 
 /** Runs another file as a child. Its source is journaled like that of its parent. */
-const callByName: ChildCaller = async (reference, input) => {
+async function callByName(parent: string, ...[reference, input]: Parameters<ChildCaller>) {
   const { pass, setting } = Branch.current('workflow()');
   const { project, journal, history, secrets } = pass;
   const cwd = setting.workspace.dir;
-  const file =
-    typeof reference === 'string' ? findWorkflow(reference, { ...project, cwd }) : resolve(cwd, reference.scriptPath);
+  // Nothing of the project stands in for a package's own child.
+  const find = (name: string) =>
+    packageDirOf(parent) ? findChild(name, parent, project) : findWorkflow(name, { ...project, cwd });
+  const file = typeof reference === 'string' ? find(reference) : resolve(cwd, reference.scriptPath);
 
   const loadChild = async () => {
     const name = new SourceFiles(project.root).nameOf(file);
@@ -75,4 +78,4 @@ const callByName: ChildCaller = async (reference, input) => {
   const children = childrenOf(pass);
   if (!children.has(file)) children.set(file, loadChild());
   return call((await children.get(file)!).workflow, input);
-};
+}

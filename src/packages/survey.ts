@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CairnError } from '../core/errors.ts';
 import type { Project } from '../core/project.ts';
 import type { JsonSchema } from '../core/schema/types.ts';
-import { isScript } from '../formats/catalog.ts';
+import { findChild, isScript } from '../formats/catalog.ts';
 import { isClaudeScript } from '../formats/claude/script.ts';
 import { invalidWorkflow } from '../formats/graph/problems.ts';
 import { readGraph } from '../formats/graph/read.ts';
@@ -16,7 +16,7 @@ import { builtInName } from '../workspace/shipped.ts';
 import { isFile } from '../workspace/text-file.ts';
 import { Asks } from './access/asks.ts';
 import { addGraph } from './access/graph.ts';
-import { addScript } from './access/script.ts';
+import { addScript, childrenNamedIn } from './access/script.ts';
 import { isCairns } from './bundle.ts';
 import { checkInside } from './collector.ts';
 import type { Manifest } from './manifest.ts';
@@ -42,8 +42,9 @@ export async function survey(entry: string, dir: string, project: Project): Prom
   for (const file of reached) {
     const asks = new Asks();
     if (builtInName(file) && file !== entry) asks.add('steps', `call ${builtInName(file)}`);
-    else if (isScript(file, files)) surveyScript(file, files, asks, found.libraries);
-    else {
+    else if (isScript(file, files)) {
+      for (const name of surveyScript(file, files, asks, found.libraries)) reached.add(findChild(name, file, project));
+    } else {
       const { sound, problems, format } = await readGraph({ file, files, project, checkOnly: true });
       if (!sound) throw invalidWorkflow(file, problems);
       // Its tasks are made by code.
@@ -78,9 +79,13 @@ export function checkLibraries({ libraries }: Survey, { dependencies = {} }: Man
   }
 }
 
-function surveyScript(file: string, files: SourceFiles, asks: Asks, libraries: Survey['libraries']): void {
+/** Gives the names of the workflows that it calls. */
+function surveyScript(file: string, files: SourceFiles, asks: Asks, libraries: Survey['libraries']): string[] {
   const parsed = parseFile(file, files.read(file));
-  if (isClaudeScript(parsed)) return addScript(parsed, asks, 'agent');
+  if (isClaudeScript(parsed)) {
+    addScript(parsed, asks, 'agent');
+    return childrenNamedIn(parsed);
+  }
   for (const module of readModules(parsed, files).values()) {
     addScript(module, asks);
     for (const { specifier, place, file: target } of module.imports) {
@@ -95,6 +100,7 @@ function surveyScript(file: string, files: SourceFiles, asks: Asks, libraries: S
       }
     }
   }
+  return [];
 }
 
 /** Refuses before it reads, so that no error can quote what lies outside. */

@@ -158,6 +158,24 @@ test('a single file takes only what it needs, with the skills of the project, an
   expect(await user.json('run', 'triage-it', '--issue', '7', '--mock')).toMatchObject({ status: 'succeeded' });
 });
 
+const claudeScript = (name, body) => `export const meta = { name: '${name}', description: 'x' };\nreturn ${body};`;
+
+test.each([
+  {
+    'workflows/top.yaml': 'steps: [{ id: a, call: helper }]',
+    'workflows/helper.yaml': 'steps: [{ id: a, value: packed }]',
+  },
+  {
+    '.claude/workflows/top.js': claudeScript('top', `await workflow('helper')`),
+    '.claude/workflows/helper.js': claudeScript('helper', `'packed'`),
+  },
+])('a child that is called by name goes along, and none of the project stands in for it (%#)', async (files) => {
+  const { file } = await packApart(createProject(files), 'top');
+  const user = createProject({ 'workflows/helper.yaml': 'steps: [{ id: a, value: own }]' });
+  await user.cairn('pull', file);
+  expect(await user.json('run', 'top')).toMatchObject({ output: 'packed' });
+});
+
 test('declared libraries are copied in with theirs, each finding the version that it had', async () => {
   const file = await tarballOf({
     'review/package.json': manifest({ dependencies: { a: '^1', c: '^2', cairnflow: '*' } }),

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { findWorkflow } from '../catalog.ts';
+import { findChild } from '../catalog.ts';
 import { isFactory } from '../cool/detect.ts';
 import { compile } from './compile.ts';
 import { dialectOf } from './dialects.ts';
@@ -67,7 +67,7 @@ export async function checkGraph(
   const plan = compile(graph, { ...context, report }, locate);
   const childFiles = new Map<string, string>();
   for (const [reference, path] of plan.children) {
-    const child = reporting(report, path, () => findChild(reference, context));
+    const child = reporting(report, path, () => childFile(reference, context));
     if (child) childFiles.set(reference, child);
   }
   return {
@@ -77,7 +77,7 @@ export async function checkGraph(
   };
 }
 
-function findChild(reference: string, { file, files, project }: LoadContext): string {
-  const cwd = dirname(file);
-  return files.has(resolve(cwd, reference)) ? resolve(cwd, reference) : findWorkflow(reference, { ...project, cwd });
+function childFile(reference: string, { file, files, project }: LoadContext): string {
+  const path = resolve(dirname(file), reference);
+  return files.has(path) ? path : findChild(reference, file, project);
 }

@@ -1,6 +1,6 @@
 import { simple as walk } from 'acorn-walk';
 import { importedAs, optionsOf, plannedCalls, scriptCalls } from '../../formats/module/scan.ts';
-import { fieldsOf, type ParsedFile } from '../../formats/syntax.ts';
+import { fieldsOf, literalOf, type ParsedFile } from '../../formats/syntax.ts';
 import { AGENTS_SANDBOX, type Asks } from './asks.ts';
 
 /** `agentName` is what a script of another tool calls its agent function. */
@@ -35,4 +35,15 @@ export function addScript(
     // Patterns and roles take skills too.
     ObjectExpression: (node) => hasPatterns && asks.add('skills', fieldsOf(node).fields.skills),
   });
+}
+
+/** What a Claude Code script calls as `workflow('NAME')`. */
+export function childrenNamedIn({ program }: ParsedFile): string[] {
+  const names: unknown[] = [];
+  walk(program, {
+    CallExpression({ callee, arguments: [name] }) {
+      if (callee.type === 'Identifier' && callee.name === 'workflow') names.push(literalOf(name));
+    },
+  });
+  return names.filter((name) => typeof name === 'string');
 }
