@@ -11,12 +11,18 @@ import { offline } from '../test/real/harness/offline.js';
 const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
 const ANSWER = 'PONG';
 const SAMPLE_MS = 100;
-/** The others are measured against Cairn with a process per call. */
+const KEPT_WARM = ['copilot', 'opencode', 'gemini'];
 const BARE_ARGUMENTS = {
   claude: ['--print', '--output-format', 'stream-json', '--verbose'],
   codex: ['exec', '--json', '--sandbox', 'workspace-write', '-'],
   pi: ['--print', '--mode', 'json'],
+  copilot: ['--output-format', 'json', '--allow-all'],
+  // Without a title it asks the model for one.
+  opencode: ['run', '--format', 'json', '--title', 'Bench'],
+  gemini: ['--output-format', 'stream-json', '--skip-trust'],
 };
+/** Or Gemini would start twice, which Cairn spares it too. */
+const BARE_VARIABLES = { GEMINI_CLI_NO_RELAUNCH: 'true' };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -45,9 +51,11 @@ process.exit();
 
 async function compare(agent) {
   const env = clis[agent].env(model.url);
-  const sides = BARE_ARGUMENTS[agent]
-    ? { bare: (count) => bare(agent, env, count), cairn: (count) => cairn(agent, env, count, {}) }
-    : { cold: (count) => cairn(agent, env, count, { warm: false }), warm: (count) => cairn(agent, env, count, {}) };
+  const sides = {
+    bare: (count) => bare(agent, { ...env, ...BARE_VARIABLES }, count),
+    ...(KEPT_WARM.includes(agent) && { cold: (count) => cairn(agent, env, count, { warm: false }) }),
+    cairn: (count) => cairn(agent, env, count, {}),
+  };
   const names = Object.keys(sides);
   // A first call fills the home folder and the disk's cache.
   for (const name of names) await sides[name](1)();
@@ -65,11 +73,11 @@ async function compare(agent) {
         Number(median(samples.map((sample) => valueOf(sample, field))).toFixed(digits)),
       ]),
     );
-  const [first, second] = names;
+  const ratio = (name) => row((sample, field) => sample.cairn[field] / sample[name][field], 2);
   console.log(`${agent}: ${calls} calls, ${concurrency} at a time`);
   console.table({
     ...Object.fromEntries(names.map((name) => [name, row((sample, field) => sample[name][field], 0)])),
-    [`${second} / ${first}`]: row((sample, field) => sample[second][field] / sample[first][field], 2),
+    ...Object.fromEntries(names.slice(0, -1).map((name) => [`cairn / ${name}`, ratio(name)])),
   });
 }
 
