@@ -24,7 +24,8 @@ export function stateOfWait(step: StepRecord, history: History, { root }: Store)
     });
   }
   const isOpen = history.waiting.has(step);
-  const isAskedAnew = (other: StepRecord) => other.wait!.label === wait.label && other.bornPass > step.seenPass;
+  const isAskedAnew = (other: StepRecord) =>
+    other.wait!.label === wait.label && other.info.item === step.info.item && other.bornPass > step.seenPass;
   return {
     stepKey: key,
     hash: wait.hash,

@@ -61,7 +61,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
 
 /** A phone has no room for all the tabs. */
 function bringIntoSight(tab: HTMLElement | null): void {
-  tab?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  tab?.parentElement!.scrollTo({ left: tab.offsetLeft - tab.parentElement!.clientWidth / 2 });
 }
 
 /** Links to the parts of a view, so that each has an address. */

@@ -173,9 +173,11 @@ export default workflow({ name: 'long' }, async () => {
   const steps = page.getByRole('group', { name: 'Steps' });
   await steps.getByRole('button', { name: /2,000 × item/ }).click();
   await steps.getByRole('link', { name: 'item 5 ' }).waitFor();
-  await steps.evaluate((list) => (list.scrollTop = list.scrollHeight));
+  await page.keyboard.press('End');
   await steps.getByRole('link', { name: 'item 1999' }).waitFor();
   expect(await steps.getByRole('listitem').count()).toBeLessThan(60);
+  await page.keyboard.press('ArrowDown');
+  await steps.locator('a:focus').waitFor();
 
   page.expected.push(/net::ERR_/);
   child.kill('SIGKILL');

@@ -102,6 +102,7 @@ function Rows({ run, filter }: { run: Overview; filter: string }) {
               row && (
                 <li
                   key={row.id}
+                  ref={keepFocusInList}
                   data-index={index}
                   aria-posinset={index + 1}
                   aria-setsize={data.total}
@@ -123,4 +124,12 @@ function Rows({ run, filter }: { run: Overview; filter: string }) {
       </div>
     </div>
   );
+}
+
+/** A row goes when it is scrolled away or folded, and would take the keyboard's place with it. */
+function keepFocusInList(row: HTMLLIElement) {
+  return () => {
+    if (row.contains(document.activeElement))
+      row.closest<HTMLElement>('.timeline-rows')!.focus({ preventScroll: true });
+  };
 }
