@@ -1,10 +1,14 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CairnError } from '../../core/errors.ts';
+import type { FileChange } from './changes.ts';
 
 const FILES_NAMED = 5;
 
-/** Tells the files that came back from workers, which may go out again, from a person's uncommitted work. */
+/**
+ * Tells what came back from workers, which may go out again, from a person's uncommitted work. It goes by content,
+ * since the person may edit the same file.
+ */
 export class Consent {
   readonly #file: string;
   readonly #returned: Set<string>;
@@ -14,15 +18,16 @@ export class Consent {
     this.#returned = new Set(existsSync(file) ? readFileSync(file, 'utf8').split('\0') : []);
   }
 
-  allow(paths: string[]): void {
-    const added = paths.filter((path) => !this.#returned.has(path));
-    for (const path of added) this.#returned.add(path);
+  allow(changes: FileChange[]): void {
+    const added = changes.map(toEntry);
+    for (const entry of added) this.#returned.add(entry);
     mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
-    appendFileSync(this.#file, added.map((path) => `\0${path}\0`).join(''));
+    appendFileSync(this.#file, added.map((entry) => `\0${entry}\0`).join(''));
   }
 
-  check(uncommitted: string[]): void {
-    refuseUncommitted(uncommitted.filter((path) => !this.#returned.has(path)));
+  /** The paths of those that no worker made. */
+  lackingFor(uncommitted: FileChange[]): string[] {
+    return uncommitted.filter((change) => !this.#returned.has(toEntry(change))).map(({ path }) => path);
   }
 }
 
@@ -32,4 +37,8 @@ export function refuseUncommitted(paths: string[]): void {
   throw new CairnError('UNCOMMITTED_WORK', `Workers would need uncommitted work pushed to the git remote: ${named}.`, {
     hint: 'Commit it, have git ignore it, or allow that with --push-uncommitted.',
   });
+}
+
+function toEntry({ blob, path }: FileChange): string {
+  return `${blob} ${path}`;
 }

@@ -2,7 +2,6 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { delimiter } from 'node:path';
 import { batched } from '../../core/batched.ts';
 import { CairnError } from '../../core/errors.ts';
-import type { Secrets } from '../../process/secrets.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import type { Envelope } from './protocol.ts';
 
@@ -109,18 +108,4 @@ export class Exchange {
 
 export function refOf({ folder, commit }: Envelope): string {
   return `${folder}/${commit}`;
-}
-
-/** Throws if what `commit` adds to `since` shows the value of a secret. */
-export async function refuseSecrets(repository: Repository, since: string, commit: string, secrets: Secrets) {
-  const patches = '--format=%B --patch --unified=0 --diff-merges=first-parent --no-ext-diff --no-textconv --no-color';
-  const log = await repository.read(['log', ...patches.split(' '), commit, `^${since}`, '--']);
-  for (const patch of log.split(/^(?=diff --git )/m)) {
-    const names = secrets.namesIn(patch.replace(/^(?:-|@@).*/gm, ''));
-    if (!names) continue;
-    const file = /^\+\+\+ (?:b\/)?(.*)/m.exec(patch)?.[1]?.trim() ?? 'A commit message';
-    throw new CairnError('SECRET_IN_FILES', `${file} holds the value of ${names.join(', ')}, and so was not pushed.`, {
-      hint: 'Take the value out, or have git ignore the file.',
-    });
-  }
 }

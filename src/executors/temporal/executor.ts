@@ -3,7 +3,6 @@ import type { Agent, Reply } from '../../agents/agent.ts';
 import { customAgent } from '../../agents/registry.ts';
 import { CairnError, fromErrorData, hasCode } from '../../core/errors.ts';
 import { digest } from '../../core/key.ts';
-import { PROTECTED_NAMES } from '../../process/sandbox/protected.ts';
 import { partsOf, toState } from '../../workspace/checkout.ts';
 import { Repository } from '../../workspace/repository.ts';
 import {
@@ -22,7 +21,8 @@ import { Follower, type Ticket } from './follower.ts';
 import { notPortable, packTurn } from './luggage.ts';
 import { type Home, Original } from './original.ts';
 import { RemoteRefs } from './remote-refs.ts';
-import type { Order, Report, Work } from './protocol.ts';
+import { protectedIn } from './protection.ts';
+import { jobIn, type Order, type Report, type Work } from './protocol.ts';
 import { withoutValues } from './secrets.ts';
 import type { Server } from './server.ts';
 import { Watch } from './watch.ts';
@@ -57,6 +57,7 @@ export class TemporalExecutor implements Executor {
   readonly #refs: RemoteRefs;
   readonly #watch: Watch;
   readonly #originals = new Map<string, Promise<Original>>();
+  readonly #protected = new Map<string, Promise<string[]>>();
   readonly #counts = new Map<string, number>();
   readonly #underWay = new Set<string>();
 
@@ -78,7 +79,7 @@ export class TemporalExecutor implements Executor {
   }
 
   async #run(job: Job, attempt: Attempt, pack: (sources: string[]) => Work): Promise<unknown> {
-    const { project, runDir, secrets, halt } = this.#coordinator;
+    const { runDir, secrets, halt } = this.#coordinator;
     const { stepKey, signal } = attempt;
     const ticket = (attempt.ticket as Ticket | undefined) ?? { id: this.#nextId(stepKey) };
     const queue = job.queue!;
@@ -86,14 +87,11 @@ export class TemporalExecutor implements Executor {
     const log = new StepLog(stepLogFile(runDir, stepKey), secrets);
     this.#underWay.add(ticket.id);
     try {
-      if (!attempt.ticket) {
-        // On a worker the project's root is the worker's own clone, so the sandbox would not think of these.
-        const sources = [...job.sources, ...PROTECTED_NAMES.map((name) => join(project.root, name))];
-        await this.#send(pack(sources), attempt, { id: ticket.id, queue, timeoutMs });
-      }
+      const sources = [...job.sources, ...(await this.#protectedIn(attempt.workspace))];
+      if (!attempt.ticket) await this.#send(pack(sources), attempt, { id: ticket.id, queue, timeoutMs });
       const report = await this.#collect(ticket.id, queue, attempt, new Follower(attempt, ticket, log));
       if (!report) return await this.#run(job, { ...attempt, ticket: undefined }, pack);
-      await this.#takeIn(report, ticket.id, attempt);
+      await this.#takeIn(report, ticket.id, sources, attempt);
       if (report.wasCutOff) throw await this.#giveUp(attempt, 'it was cancelled');
       if (report.error) throw fromErrorData(report.error);
       return report.value;
@@ -127,7 +125,9 @@ export class TemporalExecutor implements Executor {
     if (ignored.length > 0) throw notPortable(`git ignores ${ignored.join(', ')}, which therefore does not travel`);
 
     const files = await original.capture();
-    const order: Order = { runId, stepKey, files, timeoutMs, ...sealed };
+    // The set-up has the worker's own access, and so must not run what a confined step has written.
+    const setupOn = jobIn(work).setup && mayBeConfined(work) ? await original.lastTrusted(files) : undefined;
+    const order: Order = { runId, stepKey, files, timeoutMs, setupOn, ...sealed };
     const envelope = await exchange.seal(repository, refs.sent(pass), JSON.stringify(order), files.commit);
     await this.#refs.send(id, envelope);
     signal.throwIfAborted();
@@ -167,14 +167,17 @@ export class TemporalExecutor implements Executor {
     });
   }
 
-  async #takeIn({ edits, events }: Report, id: string, { workspace, stepKey }: Attempt): Promise<void> {
+  async #takeIn({ edits, events }: Report, id: string, guarded: string[], { workspace, stepKey }: Attempt) {
     if (!edits) return;
     const original = await this.#originalOf(workspace);
+    const name = `${stepKey}-${id.split('/').at(-1)}-conflict`;
+    const wasConfined = events.some(({ type }) => type === 'sandbox');
+    if (wasConfined) await original.refuseTrespass(edits, guarded, name);
     // A sandbox keeps a step from moving the project's HEAD, and the worker's copy is not guarded like that.
-    const mayCommit = !original.isProject || !events.some(({ type }) => type === 'sandbox');
+    const mayCommit = !original.isProject || !wasConfined;
     const state = mayCommit ? edits.state : toState(partsOf(edits.base.state).head, partsOf(edits.state).tree);
     const receipt = join(this.#coordinator.runDir, 'received', digest(id));
-    await original.takeIn({ ...edits, state }, receipt, `${stepKey}-${id.split('/').at(-1)}-conflict`);
+    await original.takeIn({ ...edits, state }, receipt, name);
   }
 
   /** Nothing is left to pick up. */
@@ -183,10 +186,22 @@ export class TemporalExecutor implements Executor {
     return attemptLost(why);
   }
 
+  #protectedIn(workspace: string): Promise<string[]> {
+    const find = async () => protectedIn((await this.#originalOf(workspace)).top, workspace, this.#coordinator.project);
+    if (!this.#protected.has(workspace)) this.#protected.set(workspace, find());
+    return this.#protected.get(workspace)!;
+  }
+
   #originalOf(workspace: string): Promise<Original> {
     const find = async () =>
       new Original(this.#coordinator, await Repository.find(workspace, this.#coordinator.project.env));
     if (!this.#originals.has(workspace)) this.#originals.set(workspace, find());
     return this.#originals.get(workspace)!;
   }
+}
+
+/** An agent is confined unless its step says otherwise, and a command only if it says so. */
+function mayBeConfined(work: Work): boolean {
+  const { named, run } = jobIn(work).sandbox;
+  return Boolean(run ?? (named ? named.profile : 'turn' in work));
 }

@@ -1,16 +1,18 @@
 import { existsSync, mkdirSync, truncateSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { batched } from '../../core/batched.ts';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import { mutex } from '../../core/mutex.ts';
+import { covers } from '../../process/sandbox/profile.ts';
 import type { Secrets } from '../../process/secrets.ts';
-import { Checkout, partsOf, type State } from '../../workspace/checkout.ts';
+import { Checkout, partsOf, type State, toState } from '../../workspace/checkout.ts';
 import { merge } from '../../workspace/merge.ts';
 import { type Repository, UNCOMMITTED } from '../../workspace/repository.ts';
 import type { RunRefs } from '../../workspace/run-refs.ts';
-import type { Consent } from './consent.ts';
-import { refuseSecrets } from './exchange.ts';
+import { changesIn, type FileChange } from './changes.ts';
+import { type Consent, refuseUncommitted } from './consent.ts';
 import type { Files, Report } from './protocol.ts';
+import { refuseSecrets } from './secrets.ts';
 
 export interface Home {
   /** The project's. */
@@ -23,6 +25,8 @@ export interface Home {
 }
 
 const MERGE_TRIES = 3;
+const RUN_AGAIN = 'A resume, or `retries`, runs it again on the new files.';
+const RUN_HERE = "Move those away, or give the step `queue: 'local'`.";
 
 type Edits = NonNullable<Report['edits']>;
 
@@ -33,6 +37,7 @@ export class Original {
   readonly #checkout: Checkout;
   /** The user's checkout, and not one of Cairn's worktrees. */
   readonly isProject: boolean;
+  readonly top: string;
   readonly #inTurn: Repository['inTurn'];
   #sent: { state: State; commit: string } | undefined;
 
@@ -41,6 +46,7 @@ export class Original {
     const { repository, scratchDir } = home;
     this.#home = home;
     this.#own = own;
+    this.top = own.top;
     this.#checkout = new Checkout(repository, own.top, scratchDir);
     this.isProject = own.top === repository.top;
     // A landing moves the project's files too.
@@ -82,20 +88,48 @@ export class Original {
     }
   }
 
+  /** Throws if the edits of a confined step reach what it may not write, as they can by way of its copy's index. */
+  async refuseTrespass(edits: Edits, guarded: string[], name: string): Promise<void> {
+    const { repository } = this.#home;
+    const changes = await this.#changes(edits.base.commit, edits.commit);
+    for (const { path, blob, isNew } of changes.filter((each) => covers(guarded, join(this.top, each.path)))) {
+      // An agent's own sandbox makes empty stand-ins.
+      if (isNew && (await repository.read(['cat-file', '-s', blob], { accept: [0, 128] })) === '0') continue;
+      throw await this.#setAside(edits, name, 'SANDBOX_REFUSED', `Its edits change ${path}, which is protected`);
+    }
+  }
+
+  /** The newest of its commits that the user's own checkout has too, and that no confined step can have made. */
+  async lastTrusted({ state }: Files): Promise<State> {
+    const { repository } = this.#home;
+    const { head } = partsOf(state);
+    const shared = (await repository.read(['merge-base', head, 'HEAD'], { accept: [0, 1] })) || head;
+    return toState(shared, (await repository.resolve(`${shared}^{tree}`))!);
+  }
+
   #merge(edits: Edits, receipt: string, name: string): Promise<void> {
-    const { repository, consent } = this.#home;
+    const { repository } = this.#home;
     const [base, theirs] = [partsOf(edits.base.state), partsOf(edits.state)];
+    const collision = (what: string, paths: string[], hint: string) => {
+      const message = `Its edits collide with ${what}, in ${paths.slice(0, 10).join(', ')}`;
+      return this.#setAside(edits, name, 'EDIT_CONFLICT', message, { hint, paths });
+    };
     return this.#inTurn(async () => {
       const ours = partsOf(await this.#checkout.capture());
       const hasCommits = theirs.head !== base.head;
       if (!this.isProject || !existsSync(receipt)) {
-        const { tree, conflicts } =
-          ours.tree === base.tree
-            ? { tree: theirs.tree, conflicts: [] }
-            : await merge(repository, ours.tree, { base: edits.base.commit, commit: edits.commit });
+        const isAsSent = ours.tree === base.tree;
+        const { tree, conflicts } = isAsSent
+          ? { tree: theirs.tree, conflicts: [] }
+          : await merge(repository, ours.tree, { base: edits.base.commit, commit: edits.commit });
         if (hasCommits && ours.head !== base.head && ours.head !== theirs.head) conflicts.push('HEAD');
-        if (conflicts.length > 0) throw await this.#setAside(edits, name, conflicts);
-        consent?.allow(await repository.changedPaths(base.tree, theirs.tree));
+        if (conflicts.length > 0) throw await collision('others that were made meanwhile', conflicts, RUN_AGAIN);
+        const changes = await this.#changes(ours.tree, tree);
+        const unseen = await this.#ignoredInTheWay(changes);
+        if (unseen.length > 0) throw await collision('files that git ignores here', unseen, RUN_HERE);
+
+        const mixed = new Set(isAsSent ? [] : await this.#lackingConsent(['diff-tree', ours.head, ours.tree]));
+        this.#home.consent?.allow(changes.filter(({ path }) => !mixed.has(path)));
         mkdirSync(dirname(receipt), { recursive: true, mode: 0o700 });
         await this.#checkout.advance(ours.tree, tree, receipt);
         truncateSync(receipt);
@@ -104,32 +138,51 @@ export class Original {
     });
   }
 
+  /** The worker has not seen these, and git would overwrite them without a word. */
+  async #ignoredInTheWay(changes: FileChange[]): Promise<string[]> {
+    const present = changes.filter(({ path, isNew }) => isNew && existsSync(join(this.top, path)));
+    const ignored = new Set(await this.ignoredAmong(present.map(({ path }) => path)));
+    const inTheWay: string[] = [];
+    for (const { path, blob } of present.filter((each) => ignored.has(each.path))) {
+      // Git cannot hash a folder.
+      if ((await this.#own.read(['hash-object', '--', path], { accept: [0, 128] })) !== blob) inTheWay.push(path);
+    }
+    return inTheWay;
+  }
+
   async #toCommit(state: State): Promise<string> {
-    const { repository, consent, secrets } = this.#home;
+    const { repository, secrets } = this.#home;
     const { head, tree } = partsOf(state);
-    consent?.check(await (this.isProject ? repository.changedPaths(head, tree) : this.#inheritedFiles(head)));
+    // A worktree has what was uncommitted in the project when it was made.
+    const inherited = ['log', '--format=', `--grep=^${UNCOMMITTED}$`, head, '^HEAD', '--'];
+    refuseUncommitted(await this.#lackingConsent(this.isProject ? ['diff-tree', head, tree] : inherited));
     const commit = await repository.scaffold(tree, [head], 'For a worker');
     await refuseSecrets(repository, 'HEAD', commit, secrets);
     return commit;
   }
 
-  /** What was uncommitted in the project when this worktree was made from it. */
-  async #inheritedFiles(head: string): Promise<string[]> {
-    const log = ['log', '--format=', '--name-only', '-z', `--grep=^${UNCOMMITTED}$`, head, '^HEAD', '--'];
-    return (await this.#home.repository.read(log)).split('\0').filter(Boolean);
+  async #lackingConsent(listing: string[]): Promise<string[]> {
+    const { repository, consent } = this.#home;
+    return consent?.lackingFor(await changesIn(repository, listing)) ?? [];
   }
 
-  async #setAside({ base, commit }: Edits, name: string, paths: string[]): Promise<CairnError> {
+  #changes(from: string, to: string): Promise<FileChange[]> {
+    return changesIn(this.#home.repository, ['diff-tree', from, to]);
+  }
+
+  async #setAside(
+    { base, commit }: Edits,
+    name: string,
+    code: string,
+    why: string,
+    { hint = '', paths }: { hint?: string; paths?: string[] } = {},
+  ): Promise<CairnError> {
     const { repository, refs } = this.#home;
     const ref = refs.change(name);
     await repository.setRef(ref, commit);
-    return new CairnError(
-      'EDIT_CONFLICT',
-      `Its edits collide with others that were made meanwhile, in ${paths.slice(0, 10).join(', ')}, and none was applied.`,
-      {
-        hint: `See them with \`git diff ${base.commit.slice(0, 12)} ${ref}\`. A resume, or \`retries\`, runs it again on the new files.`,
-        details: { ref, paths },
-      },
-    );
+    return new CairnError(code, `${why}, and none was applied.`, {
+      hint: `See them with \`git diff ${base.commit.slice(0, 12)} ${ref}\`. ${hint}`.trimEnd(),
+      details: { ref, paths },
+    });
   }
 }

@@ -2,7 +2,7 @@ import type { ErrorData } from '../../core/errors.ts';
 import type { CustomAgent } from '../../core/project.ts';
 import type { Usage } from '../../core/usage.ts';
 import type { State } from '../../workspace/checkout.ts';
-import type { AttemptEvent, CommandJob, TurnJob } from '../executor.ts';
+import type { AttemptEvent, CommandJob, Job, TurnJob } from '../executor.ts';
 
 /** What a coordinator and a worker tell each other changes only together with this name. */
 export const ACTIVITY = 'cairn-attempt-1';
@@ -22,6 +22,8 @@ export interface Order {
   stepKey: string;
   files: Files;
   timeoutMs: number;
+  /** The files on which a new copy is set up, if not those that were sent. */
+  setupOn?: State;
   /** The `Work`, as JSON, with a placeholder for each of the variables in `secrets`. */
   work: string;
   secrets: string[];
@@ -38,6 +40,10 @@ export interface Files {
 }
 
 export type Work = { command: CommandJob } | TurnWork;
+
+export function jobIn(work: Work): Job {
+  return 'command' in work ? work.command : work.turn;
+}
 
 export interface TurnWork {
   turn: TurnJob;

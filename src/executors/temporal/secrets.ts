@@ -1,6 +1,7 @@
 import type { Environment } from '../../agents/agent.ts';
 import { CairnError } from '../../core/errors.ts';
 import { isSurelySecret, Secrets } from '../../process/secrets.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import { notPortable } from './luggage.ts';
 import type { Order, Work } from './protocol.ts';
 
@@ -44,6 +45,28 @@ export function withValues({ work, secrets }: Sealed, env: Environment): Work {
     JSON.stringify(env[name]!.trim()).slice(1, -1),
   );
   return JSON.parse(filled.replaceAll(LITERAL, OPENING));
+}
+
+/** Throws if what `commit` adds to `since` shows the value of a secret. */
+export async function refuseSecrets(repository: Repository, since: string, commit: string, secrets: Secrets) {
+  // A value of several lines may share its first and last with the one that it replaces, so a patch needs its context.
+  const patches = '--patch --unified=3 --diff-merges=first-parent --no-ext-diff --no-textconv --no-color'.split(' ');
+  const log = await repository.read(['log', '--format=message%n%w(0,1,1)%B', ...patches, commit, `^${since}`, '--']);
+  for (const part of log.split(/(?<=\n)(?=diff --git |message\n)/)) {
+    const lines = part.split('\n');
+    const namesWithout = (dropped: RegExp) => {
+      const kept = lines.filter((line) => !dropped.test(line)).map((line) => line.slice(1));
+      return secrets.namesIn(kept.join('\n')) ?? [];
+    };
+    const isMessage = lines[0] === 'message';
+    const before = isMessage ? [] : namesWithout(/^[^- ]/);
+    const names = namesWithout(/^[-@\\]/).filter((name) => !before.includes(name));
+    if (names.length === 0) continue;
+    const file = isMessage ? 'A commit message' : lines[0]!.replace(/.* "?b\/|"$/g, '');
+    throw new CairnError('SECRET_IN_FILES', `${file} holds the value of ${names.join(', ')}, and so was not pushed.`, {
+      hint: 'Take the value out, or have git ignore the file.',
+    });
+  }
 }
 
 function variableMaps(work: Work): Environment[] {

@@ -81,12 +81,15 @@ export class Server {
     );
   }
 
-  /** `undefined` until a worker has been heard from. */
-  async progress(id: string, signal: AbortSignal): Promise<Progress | undefined> {
+  /** There is no `progress` until a worker has been heard from. It stays when that one dies. */
+  async look(id: string, signal: AbortSignal): Promise<{ progress?: Progress; isQueued: boolean }> {
     const description = await this.#patiently(signal, () =>
       this.#handle(id).describe({ includeHeartbeatDetails: true }),
     );
-    return description.getHeartbeatDetails<Progress>();
+    return {
+      progress: await description.getHeartbeatDetails<Progress>(),
+      isQueued: description.runState === 'SCHEDULED',
+    };
   }
 
   /** Asks for it to be ended. One that is over or unknown is left alone. */

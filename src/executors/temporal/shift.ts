@@ -2,21 +2,20 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { customAgent, loadAgent } from '../../agents/registry.ts';
 import { timedOut } from '../../core/duration.ts';
-import { CairnError, toErrorData } from '../../core/errors.ts';
+import { type CairnError, hasCode, toErrorData } from '../../core/errors.ts';
 import type { Project } from '../../core/project.ts';
 import type { Secrets } from '../../process/secrets.ts';
-import { partsOf } from '../../workspace/checkout.ts';
+import { partsOf, toState } from '../../workspace/checkout.ts';
 import type { Job } from '../executor.ts';
 import { type LocalAttempt, LocalExecutor } from '../local-executor.ts';
 import { checkSetup, setupChanged } from '../setup.ts';
 import { stepLogFile } from '../step-log.ts';
 import type { Copies } from './copies.ts';
 import type { Copy } from './copy.ts';
-import { refuseSecrets } from './exchange.ts';
 import { movePaths, notPortable, unpackTurn } from './luggage.ts';
-import type { Order, Report, Work } from './protocol.ts';
+import { jobIn, type Order, type Report, type Work } from './protocol.ts';
 import type { Pulse } from './pulse.ts';
-import { withValues } from './secrets.ts';
+import { refuseSecrets, withValues } from './secrets.ts';
 
 export interface Workplace {
   name: string;
@@ -54,7 +53,7 @@ export class Shift {
       outcome.wasCutOff = this.#cancelled.aborted;
     };
     const work = await this.#prepare().catch((error: unknown) => {
-      if (Object(error).code === 'GIT_FAILED') throw error;
+      if (hasCode(error, 'GIT_FAILED')) throw error;
       return void fail(error);
     });
     if (work) {
@@ -80,7 +79,7 @@ export class Shift {
     const { runId, stepKey, files } = this.#order;
     const configured = Object.values(project.config.agents ?? {}).map(({ env }) => env);
     const work = withValues(this.#order, Object.assign({}, ...configured, project.env));
-    const job = 'command' in work ? work.command : work.turn;
+    const job = jobIn(work);
     this.#key = JSON.stringify([runId, files.top, files.prefix, files.branch, job.setup]);
     const { copy, isNew } = await copies.take(
       this.#key,
@@ -89,15 +88,17 @@ export class Shift {
     );
     this.copy = copy;
     this.#pulse.logFile = stepLogFile(join(copy.dir, 'run'), stepKey);
-    await copy.restore(files);
     if (isNew && job.setup) await this.#setUp(job.setup, job);
+    await copy.restore(files);
     return work;
   }
 
   async #setUp(command: string, { silenceMs }: Job): Promise<void> {
     const { project, secrets } = this.#place;
-    const { files } = this.#order;
+    const { files: sent, setupOn: state = sent.state } = this.#order;
+    const files = { ...sent, state };
     const copy = this.copy!;
+    await copy.restore(files);
     const job = {
       argv: ['sh', '-c', command],
       cwd: '.',
@@ -108,8 +109,8 @@ export class Shift {
     const output = await this.#executor(project).command({ ...job, silenceMs }, this.#attempt(this.#cancelled));
     checkSetup(command, output, secrets);
     const after = await copy.capture(files);
-    if (after !== files.state)
-      throw setupChanged(await copy.repository.changedPaths(files.commit, partsOf(after).tree));
+    if (after !== state)
+      throw setupChanged(await copy.repository.changedPaths(partsOf(state).tree, partsOf(after).tree));
     await copy.newlyIgnored();
   }
 
@@ -164,7 +165,7 @@ export class Shift {
       `Step ${stepKey} of ${runId}, in ${copy.id} at ${Date.now()}`,
     );
     await refuseSecrets(copy.repository, files.commit, commit, this.#place.secrets);
-    return { base: files, state: `${head}:${tree}`, commit };
+    return { base: files, state: toState(head, tree), commit };
   }
 
   #executor(project: Project): LocalExecutor {

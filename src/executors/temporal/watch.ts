@@ -59,12 +59,16 @@ export class Watch {
     for (;;) {
       const everyMs = Math.max(LOOK_EVERY_MS, (this.#count * 1000) / LOOKS_PER_SECOND);
       await pause(everyMs * (0.5 + Math.random()), undefined, { signal });
-      const progress = await this.#server.progress(watched.id, signal);
+      const { progress, isQueued } = await this.#server.look(watched.id, signal);
       signal.throwIfAborted();
-      if (progress) {
-        this.#begun.add(watched);
-        watched.onProgress(progress);
-      }
+      if (progress) watched.onProgress(progress);
+      if (progress && !isQueued) this.#begun.add(watched);
+      else this.#begun.delete(watched);
+      // Temporal lists a dead worker among the pollers for minutes.
+      if (progress && isQueued)
+        this.#notice(
+          `${progress.worker} has dropped a step, which waits for a worker on the queue "${watched.queue}".`,
+        );
       await this.#mentionIfUnserved(watched.queue).catch(() => {});
     }
   }

@@ -71,7 +71,7 @@ async function coordinate(pass: Pass, address: string): Promise<void> {
     async close(worktree) {
       if (worktree) return;
       await clearUp().catch(() =>
-        notice(`Some refs are left under ${refs.prefix} on ${url}. \`cairn gc\` removes them.`),
+        notice(`Refs may be left under ${refs.prefix} on ${url}. They go when \`cairn gc\` removes the run.`),
       );
       await server.close();
     },
@@ -82,7 +82,7 @@ async function coordinate(pass: Pass, address: string): Promise<void> {
     ...{ project, runId: run.id, runDir, scratchDir, secrets, repository, refs, exchange, server, notice },
     pass: history.pass,
     local: localExecutorOf(pass),
-    consent: isAllowed ? undefined : new Consent(join(runDir, 'received', 'paths')),
+    consent: isAllowed ? undefined : new Consent(join(runDir, 'received', 'contents')),
     tickets: () => ticketsOf(history),
     halt: (error) => pass.halt(error),
   });

@@ -40,7 +40,10 @@ test("the set-up of a confined step's copy runs nothing that a step has written"
        return [await sh('cat ready setup.sh', { ...options, queue: 'second' }), await sh('cat ready', { queue: 'third' })];
      });
      return value.map(({ lines }) => lines);`,
-    { files: { 'setup.sh': 'echo committed > ready\n', '.gitignore': 'ready\n' }, config: { worktreeSetup: 'sh setup.sh' } },
+    {
+      files: { 'setup.sh': 'echo committed > ready\n', '.gitignore': 'ready\n' },
+      config: { worktreeSetup: 'sh setup.sh' },
+    },
   );
   const onQueue = (queue) => cluster.startWorker(queue, { args: ['--queue', queue], env: withBubblewrap(cluster) });
   await Promise.all([cluster.queue, 'second', 'third'].map(onQueue));
@@ -74,7 +77,10 @@ test.each([
     cluster.write(cluster.shared(`after-${name}`), '');
   }
   expect((await running.done).json).toMatchObject({ status: 'interrupted', error: { code: 'UNCOMMITTED_WORK' } });
-  expect([cluster.read('notes'), cluster.remoteObjects().includes('private')]).toEqual(['private\na\nb\nc\nrun\n', false]);
+  expect([cluster.read('notes'), cluster.remoteObjects().includes('private')]).toEqual([
+    'private\na\nb\nc\nrun\n',
+    false,
+  ]);
 });
 
 test('a secret is not pushed in several lines, in a file that git does not diff, or in a commit message', async () => {

@@ -1,4 +1,4 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -54,6 +54,9 @@ export function createCluster({ address }, body, { config, ...options } = {}) {
     queue,
     origin,
     remoteRefs: () => project.git('-C', origin, 'for-each-ref', '--format=%(refname)', 'refs/cairn'),
+    /** All that the remote has ever been sent, whether or not a ref still holds it. */
+    remoteObjects: () =>
+      execFileSync('git', ['cat-file', '--batch', '--batch-all-objects'], { cwd: origin, encoding: 'latin1' }),
     async startWorker(name, { args = [], env } = {}) {
       const [home, cwd] = ['home', 'clone'].map((folder) => project.outside(`${name}/${folder}`));
       mkdirSync(home, { recursive: true });

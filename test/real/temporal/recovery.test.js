@@ -89,6 +89,7 @@ test("a frozen worker's late result is refused, and a dead worker's `once` step 
   frozen.kill('SIGSTOP');
   killed.kill('SIGKILL');
   cluster.write(cluster.shared('go'), '');
+  await until(() => running.output.stderr.includes('frozen has dropped a step, which waits for a worker'));
   await Promise.all([cluster.startWorker('heir'), cluster.startWorker('spare', onDeploys)]);
 
   const { json, stderr } = await running.done;

@@ -67,7 +67,7 @@ test('uncommitted work goes only with consent, also when it appears during the r
   cluster.write(cluster.shared('go'), '');
   const error = { code: 'UNCOMMITTED_WORK', message: expect.stringMatching(/remote: draft\.$/) };
   expect((await running.done).json).toMatchObject({ status: 'interrupted', error });
-  expect(objectsOf(cluster)).not.toContain('private');
+  expect(cluster.remoteObjects()).not.toContain('private');
 
   expect(await cluster.json('resume', 'r', '--push-uncommitted')).toMatchObject({ output: ['run', 'private'] });
 });
@@ -134,7 +134,7 @@ test('no secret reaches Temporal or the remote, and what cannot travel is refuse
   expect((await cluster.cairn('logs', 'r')).stdout).toContain('Git ignores built, so it stays on the worker');
 
   const history = execFileSync('sh', ['-c', 'cat state.db*'], { cwd: server.dir, encoding: 'latin1', maxBuffer: 1e9 });
-  for (const stored of [history, objectsOf(cluster)]) {
+  for (const stored of [history, cluster.remoteObjects()]) {
     expect(stored.includes('[secret:DEPLOY_TOKEN]')).toBe(true);
     expect(stored.match(/ours-1234|hunter2|theirs-1234|letmein|made-up-1234/)).toBe(null);
   }
@@ -189,11 +189,6 @@ test('both ends use a namespace, TLS with a client certificate, and an API key',
     expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
   }
 });
-
-/** All that the remote has ever been sent, whether or not a ref still holds it. */
-function objectsOf({ origin }) {
-  return execFileSync('git', ['cat-file', '--batch', '--batch-all-objects'], { cwd: origin, encoding: 'latin1' });
-}
 
 /** Stands before the development server, which has neither TLS nor keys, and asks for both. */
 async function startGate(cert, key, authorization) {
