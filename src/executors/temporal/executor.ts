@@ -5,6 +5,7 @@ import { CairnError, fromErrorData, hasCode } from '../../core/errors.ts';
 import { digest } from '../../core/key.ts';
 import { partsOf, toState } from '../../workspace/checkout.ts';
 import { Repository } from '../../workspace/repository.ts';
+import type { RunRefs } from '../../workspace/run-refs.ts';
 import {
   type Attempt,
   attemptLost,
@@ -21,8 +22,8 @@ import { Follower, type Ticket } from './follower.ts';
 import { notPortable, packTurn } from './luggage.ts';
 import { type Home, Original } from './original.ts';
 import { RemoteRefs } from './remote-refs.ts';
-import { protectedIn } from './protection.ts';
-import { jobIn, type Order, type Report, type Work } from './protocol.ts';
+import { protectedIn, refuseTrespass } from './protection.ts';
+import { type Edits, jobIn, type Order, type Report, type Work } from './protocol.ts';
 import { withoutValues } from './secrets.ts';
 import type { Server } from './server.ts';
 import { Watch } from './watch.ts';
@@ -39,6 +40,7 @@ const MARGIN_MS = 60 * 60_000;
 const HALTING = ['TEMPORAL_FAILED', 'REMOTE_FAILED', 'UNCOMMITTED_WORK', 'SECRET_IN_FILES', 'GIT_FAILED'];
 
 export interface Coordinator extends Machine, Home {
+  refs: RunRefs;
   server: Server;
   exchange: Exchange;
   /** Takes the jobs that name no queue, and the agents that start no program. */
@@ -169,15 +171,28 @@ export class TemporalExecutor implements Executor {
 
   async #takeIn({ edits, events }: Report, id: string, guarded: string[], { workspace, stepKey }: Attempt) {
     if (!edits) return;
+    const { repository, runDir } = this.#coordinator;
     const original = await this.#originalOf(workspace);
-    const name = `${stepKey}-${id.split('/').at(-1)}-conflict`;
     const wasConfined = events.some(({ type }) => type === 'sandbox');
-    if (wasConfined) await original.refuseTrespass(edits, guarded, name);
     // A sandbox keeps a step from moving the project's HEAD, and the worker's copy is not guarded like that.
     const mayCommit = !original.isProject || !wasConfined;
     const state = mayCommit ? edits.state : toState(partsOf(edits.base.state).head, partsOf(edits.state).tree);
-    const receipt = join(this.#coordinator.runDir, 'received', digest(id));
-    await original.takeIn({ ...edits, state }, receipt, name);
+    try {
+      if (wasConfined) await refuseTrespass(repository, edits, guarded);
+      await original.takeIn({ ...edits, state }, join(runDir, 'received', digest(id)));
+    } catch (error) {
+      if (!hasCode(error, 'EDIT_CONFLICT', 'SANDBOX_REFUSED')) throw error;
+      throw await this.#setAside(edits, `${stepKey}-${id.split('/').at(-1)}-conflict`, error as CairnError);
+    }
+  }
+
+  /** Keeps edits that were refused, and has the error say where. */
+  async #setAside({ base, commit }: Edits, name: string, { code, message, hint, details }: CairnError) {
+    const { repository, refs } = this.#coordinator;
+    const ref = refs.change(name);
+    await repository.setRef(ref, commit);
+    const see = `See them with \`git diff ${base.commit.slice(0, 12)} ${ref}\`.`;
+    return new CairnError(code, message, { hint: `${see} ${hint}`, details: { ...details, ref } });
   }
 
   /** Nothing is left to pick up. */

@@ -3,21 +3,18 @@ import { dirname, join } from 'node:path';
 import { batched } from '../../core/batched.ts';
 import { CairnError, hasCode } from '../../core/errors.ts';
 import { mutex } from '../../core/mutex.ts';
-import { covers } from '../../process/sandbox/profile.ts';
 import type { Secrets } from '../../process/secrets.ts';
 import { Checkout, partsOf, type State, toState } from '../../workspace/checkout.ts';
 import { merge } from '../../workspace/merge.ts';
 import { type Repository, UNCOMMITTED } from '../../workspace/repository.ts';
-import type { RunRefs } from '../../workspace/run-refs.ts';
 import { changesIn, type FileChange } from './changes.ts';
 import { type Consent, refuseUncommitted } from './consent.ts';
-import type { Files, Report } from './protocol.ts';
+import type { Edits, Files } from './protocol.ts';
 import { refuseSecrets } from './secrets.ts';
 
 export interface Home {
   /** The project's. */
   repository: Repository;
-  refs: RunRefs;
   secrets: Secrets;
   scratchDir: string;
   /** Absent if all uncommitted work may go. */
@@ -27,8 +24,6 @@ export interface Home {
 const MERGE_TRIES = 3;
 const RUN_AGAIN = 'A resume, or `retries`, runs it again on the new files.';
 const RUN_HERE = "Move those away, or give the step `queue: 'local'`.";
-
-type Edits = NonNullable<Report['edits']>;
 
 /** A workspace on the coordinator: workers get copies of it, and their edits are merged into it. */
 export class Original {
@@ -77,25 +72,14 @@ export class Original {
    * too, and outlives a coordinator that is killed, so that they are written once. A replay may put a worktree back,
    * so there the merge is made again, and changes nothing if the edits are still in place.
    */
-  async takeIn(edits: Edits, receipt: string, name: string): Promise<void> {
+  async takeIn(edits: Edits, receipt: string): Promise<void> {
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#merge(edits, receipt, name);
+        return await this.#merge(edits, receipt);
       } catch (error) {
         // Git writes nothing if a person or a local step has touched one of the files since the merge was worked out.
         if (tries === MERGE_TRIES || !hasCode(error, 'GIT_FAILED')) throw error;
       }
-    }
-  }
-
-  /** Throws if the edits of a confined step reach what it may not write, as they can by way of its copy's index. */
-  async refuseTrespass(edits: Edits, guarded: string[], name: string): Promise<void> {
-    const { repository } = this.#home;
-    const changes = await this.#changes(edits.base.commit, edits.commit);
-    for (const { path, blob, isNew } of changes.filter((each) => covers(guarded, join(this.top, each.path)))) {
-      // An agent's own sandbox makes empty stand-ins.
-      if (isNew && (await repository.read(['cat-file', '-s', blob], { accept: [0, 128] })) === '0') continue;
-      throw await this.#setAside(edits, name, 'SANDBOX_REFUSED', `Its edits change ${path}, which is protected`);
     }
   }
 
@@ -107,13 +91,9 @@ export class Original {
     return toState(shared, (await repository.resolve(`${shared}^{tree}`))!);
   }
 
-  #merge(edits: Edits, receipt: string, name: string): Promise<void> {
-    const { repository } = this.#home;
+  #merge(edits: Edits, receipt: string): Promise<void> {
+    const { repository, consent } = this.#home;
     const [base, theirs] = [partsOf(edits.base.state), partsOf(edits.state)];
-    const collision = (what: string, paths: string[], hint: string) => {
-      const message = `Its edits collide with ${what}, in ${paths.slice(0, 10).join(', ')}`;
-      return this.#setAside(edits, name, 'EDIT_CONFLICT', message, { hint, paths });
-    };
     return this.#inTurn(async () => {
       const ours = partsOf(await this.#checkout.capture());
       const hasCommits = theirs.head !== base.head;
@@ -123,13 +103,14 @@ export class Original {
           ? { tree: theirs.tree, conflicts: [] }
           : await merge(repository, ours.tree, { base: edits.base.commit, commit: edits.commit });
         if (hasCommits && ours.head !== base.head && ours.head !== theirs.head) conflicts.push('HEAD');
-        if (conflicts.length > 0) throw await collision('others that were made meanwhile', conflicts, RUN_AGAIN);
-        const changes = await this.#changes(ours.tree, tree);
+        if (conflicts.length > 0) throw collision('others that were made meanwhile', conflicts, RUN_AGAIN);
+        const changes = await changesIn(repository, ['diff-tree', ours.tree, tree]);
         const unseen = await this.#ignoredInTheWay(changes);
-        if (unseen.length > 0) throw await collision('files that git ignores here', unseen, RUN_HERE);
+        if (unseen.length > 0) throw collision('files that git ignores here', unseen, RUN_HERE);
 
+        // A file that holds a person's work as well may not go out again.
         const mixed = new Set(isAsSent ? [] : await this.#lackingConsent(['diff-tree', ours.head, ours.tree]));
-        this.#home.consent?.allow(changes.filter(({ path }) => !mixed.has(path)));
+        consent?.allow(changes.filter(({ path }) => !mixed.has(path)));
         mkdirSync(dirname(receipt), { recursive: true, mode: 0o700 });
         await this.#checkout.advance(ours.tree, tree, receipt);
         truncateSync(receipt);
@@ -165,24 +146,9 @@ export class Original {
     const { repository, consent } = this.#home;
     return consent?.lackingFor(await changesIn(repository, listing)) ?? [];
   }
+}
 
-  #changes(from: string, to: string): Promise<FileChange[]> {
-    return changesIn(this.#home.repository, ['diff-tree', from, to]);
-  }
-
-  async #setAside(
-    { base, commit }: Edits,
-    name: string,
-    code: string,
-    why: string,
-    { hint = '', paths }: { hint?: string; paths?: string[] } = {},
-  ): Promise<CairnError> {
-    const { repository, refs } = this.#home;
-    const ref = refs.change(name);
-    await repository.setRef(ref, commit);
-    return new CairnError(code, `${why}, and none was applied.`, {
-      hint: `See them with \`git diff ${base.commit.slice(0, 12)} ${ref}\`. ${hint}`.trimEnd(),
-      details: { ref, paths },
-    });
-  }
+function collision(what: string, paths: string[], hint: string): CairnError {
+  const message = `Its edits collide with ${what}, in ${paths.slice(0, 10).join(', ')}, and none was applied.`;
+  return new CairnError('EDIT_CONFLICT', message, { hint, details: { paths } });
 }

@@ -74,5 +74,11 @@ export interface Report extends Progress {
   /** The coordinator had it ended. */
   wasCutOff?: boolean;
   /** Absent if it changed nothing. */
-  edits?: { base: Files; state: State; commit: string };
+  edits?: Edits;
+}
+
+export interface Edits {
+  base: Files;
+  state: State;
+  commit: string;
 }

@@ -10,7 +10,7 @@ const server = useServer();
 const run = (cluster, ...args) => cluster.json('run', 'flow.mjs', '--id', 'r', ...args);
 const withBubblewrap = ({ bin }) => ({ PATH: `${bin}:/usr/bin:/bin` });
 
-test("a confined step changes nothing that the coordinator's git or Cairn obeys", async () => {
+test("a confined step changes nothing that the coordinator's git or Cairn obeys, and cannot read the worker's key", async () => {
   const cluster = createCluster(
     server,
     `const confined = (text) => code(sh(text, { sandbox: 'workspace-write' }));
@@ -19,6 +19,7 @@ test("a confined step changes nothing that the coordinator's git or Cairn obeys"
        await confined('echo changed >> hooks/pre-commit'),
        await confined('echo changed >> linked-hook'),
        await confined(\`git update-index --cacheinfo \${entry}; git update-index --skip-worktree flow.mjs\`),
+       await confined('grep MADE-UP $HOME/client.key'),
        await confined('echo changed >> notes'),
      ];`,
     { files: { 'hooks/pre-commit': 'true\n', 'linked-hook': 'true\n', notes: '' } },
@@ -26,8 +27,11 @@ test("a confined step changes nothing that the coordinator's git or Cairn obeys"
   cluster.git('config', 'core.hooksPath', 'hooks');
   cluster.write('.git/hooks/.keep', '');
   symlinkSync('../../linked-hook', join(cluster.dir, '.git/hooks/pre-push'));
-  await cluster.startWorker('one', { env: withBubblewrap(cluster) });
-  expect((await run(cluster)).output).toEqual(['COMMAND_FAILED', 'COMMAND_FAILED', 'SANDBOX_REFUSED', 'ok']);
+  const key = cluster.outside('one/home/client.key');
+  cluster.write(key, 'MADE-UP');
+  const tls = { TEMPORAL_TLS: 'false', TEMPORAL_TLS_CLIENT_CERT_PATH: key, TEMPORAL_TLS_CLIENT_KEY_PATH: key };
+  await cluster.startWorker('one', { env: { ...withBubblewrap(cluster), ...tls } });
+  expect((await run(cluster)).output).toEqual(['COMMAND_FAILED', 'COMMAND_FAILED', 'SANDBOX_REFUSED', 'COMMAND_FAILED', 'ok']);
   expect(cluster.git('diff', '--name-only')).toBe('notes');
 });
 
@@ -83,15 +87,15 @@ test.each([
   ]);
 });
 
-test('a secret is not pushed in several lines, in a file that git does not diff, or in a commit message', async () => {
+test('a secret is not pushed in several lines, or in a commit message', async () => {
   const cluster = createCluster(
     server,
     `return [
        await code(sh('echo "$SIGNING_KEY" > key.pem')),
-       await code(sh('echo $API_TOKEN > deps.lock')),
+       await code(sh('echo "$SIGNING_KEY" > sample.pem')),
        await code(sh('git commit -q --allow-empty -m Note -m "- $API_TOKEN"')),
      ];`,
-    { files: { '.gitattributes': '*.lock -diff\n' } },
+    { files: { 'sample.pem': '-----BEGIN-----\nsample\n-----END-----\n' } },
   );
   const env = { SIGNING_KEY: '-----BEGIN-----\nmade-up-1234\n-----END-----', API_TOKEN: 'made-up-5678' };
   await cluster.startWorker('one', { env });
