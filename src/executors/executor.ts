@@ -70,6 +70,9 @@ export type AttemptEvent =
   | { type: 'sandbox'; enforcement: Enforcement }
   | { type: 'notice'; text: string };
 
+/** How many of an attempt's `denied` events are kept. */
+export const MAX_DENIALS = 50;
+
 export type Output = Exit & { stdout: string; stderr: string };
 
 /** Nobody knows how it went. The engine starts the step again, or for a `once` step asks a person. */

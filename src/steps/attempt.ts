@@ -3,14 +3,12 @@ import { MAX_TIMER_MS, toMilliseconds } from '../core/duration.ts';
 import { excerpt } from '../core/text.ts';
 import { type Pass, perPass } from '../engine/pass.ts';
 import type { Task } from '../engine/task.ts';
-import type { Attempt, AttemptEvent, Executor, Job } from '../executors/executor.ts';
+import { type Attempt, type AttemptEvent, type Executor, type Job, MAX_DENIALS } from '../executors/executor.ts';
 import { LocalExecutor } from '../executors/local-executor.ts';
 import { noteActivity } from '../executors/step-log.ts';
 import { sourcePath } from '../workspace/shipped.ts';
 import { type ProcessOptions, queueOf, routingOf, silenceOf } from './process-options.ts';
 import { type NamedSandbox, profileFilesOf } from './sandbox.ts';
-
-const MAX_DENIALS = 50;
 
 export const localExecutorOf = perPass(({ project, run, dir: runDir, scratchDir, secrets, kept }): Executor => {
   const pool = new Pool();

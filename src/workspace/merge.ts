@@ -73,20 +73,14 @@ export async function checkoutOf(repository: Repository, branch: string): Promis
 
 /** Those of `paths` that have uncommitted work in a checkout. */
 export async function uncommittedAmong(repository: Repository, cwd: string, paths: string[]): Promise<string[]> {
-  const status = await repository.read(
-    [
-      '--no-optional-locks',
-      'status',
-      '--porcelain',
-      '-z',
-      '--no-renames',
-      '--untracked-files=all',
-      '--ignore-submodules=dirty',
-    ],
-    { cwd },
-  );
-  const dirty = new Set(status.split('\0').map((entry) => entry.slice(3)));
+  const dirty = new Set(await uncommittedIn(repository, cwd));
   return paths.filter((path) => dirty.has(path));
+}
+
+export async function uncommittedIn(repository: Repository, cwd: string): Promise<string[]> {
+  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
+  const status = await repository.read(['--no-optional-locks', 'status', ...flags], { cwd });
+  return status.split('\0').flatMap((entry) => entry.slice(3) || []);
 }
 
 /** Moves a branch forward, with the files of its checkout. Gives `false` if it no longer stands at `from`. */

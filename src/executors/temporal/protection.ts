@@ -28,7 +28,11 @@ export async function protectedIn(top: string, workspace: string, project: Proje
 }
 
 /** The sandbox guards a copy's files, but edits can also be made in its index. */
-export async function refuseTrespass(repository: Repository, { base, commit }: Edits, guarded: string[]): Promise<void> {
+export async function refuseTrespass(
+  repository: Repository,
+  { base, commit }: Edits,
+  guarded: string[],
+): Promise<void> {
   const changes = await changesIn(repository, ['diff-tree', base.commit, commit]);
   for (const { path, blob, isNew } of changes.filter((each) => covers(guarded, join(base.top, each.path)))) {
     // An agent's own sandbox makes empty stand-ins.

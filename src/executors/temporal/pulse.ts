@@ -3,13 +3,12 @@ import type { Context } from '@temporalio/activity';
 import { excerpt } from '../../core/text.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
 import type { Secrets } from '../../process/secrets.ts';
-import type { AttemptEvent } from '../executor.ts';
+import { type AttemptEvent, MAX_DENIALS } from '../executor.ts';
 import type { Progress } from './protocol.ts';
 
 export const BEAT_MS = 1_000;
 const LIVE_LOG_BYTES = 16 * 1024;
 const MAX_LOG_BYTES = 32 * 1024 * 1024;
-const MAX_DENIALS = 50;
 
 /** Tells Temporal that an attempt is alive, and how far it has come. It goes on from a dead worker's last word. */
 export class Pulse {

@@ -11,6 +11,7 @@ import { Server } from '../../executors/temporal/server.ts';
 import { localExecutorOf } from '../../steps/attempt.ts';
 import { routingOf } from '../../steps/process-options.ts';
 import { homeOf } from '../../steps/worktree/home.ts';
+import { uncommittedIn } from '../../workspace/merge.ts';
 import { Repository } from '../../workspace/repository.ts';
 import { ownLogs } from '../../workspace/snapshots.ts';
 import type { Store } from '../context.ts';
@@ -32,7 +33,7 @@ export async function useWorkers(plan: DriveRequest, address: string | undefined
   await new Exchange(repository, settings.remote).url();
   await (await Server.open(settings, project.env)).close();
   // Later on, some of it is the run's own, and each step's files are checked as they go.
-  if (reason === 'start' && !mayPushAll(options, project)) refuseUncommitted(await uncommittedIn(repository));
+  if (reason === 'start' && !mayPushAll(options, project)) refuseUncommitted(await workIn(repository));
 
   plan.options.temporal = address;
   plan.prepare = async (pass) => {
@@ -108,9 +109,7 @@ async function findRepository(dir: string, { env }: Project): Promise<Repository
   });
 }
 
-async function uncommittedIn(repository: Repository): Promise<string[]> {
-  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
-  const entries = (await repository.read(['--no-optional-locks', 'status', ...flags])).split('\0').filter(Boolean);
+async function workIn(repository: Repository): Promise<string[]> {
   const logs = ownLogs(repository.top);
-  return entries.map((entry) => entry.slice(3)).filter((path) => !logs.includes(path));
+  return (await uncommittedIn(repository, repository.top)).filter((path) => !logs.includes(path));
 }

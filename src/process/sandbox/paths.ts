@@ -10,9 +10,10 @@ const CREDENTIALS =
   .config/chromium .bash_history .zsh_history .claude .claude.json .codex .copilot .config/github-copilot .gemini .pi
   .config/opencode .local/share/opencode .config/cairn`.split(/\s+/);
 
-/** Variables that move one of those elsewhere. */
+/** Variables that move one of those elsewhere, or name another. */
 const MOVED = `GNUPGHOME AWS_SHARED_CREDENTIALS_FILE KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR CLOUDSDK_CONFIG
-  GOOGLE_APPLICATION_CREDENTIALS CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME PI_CODING_AGENT_DIR`.split(/\s+/);
+  GOOGLE_APPLICATION_CREDENTIALS CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME PI_CODING_AGENT_DIR
+  TEMPORAL_TLS_CLIENT_KEY_PATH`.split(/\s+/);
 
 /** They hold other programs' files, and the sockets of services that would act for a step: Docker, D-Bus, tmux. */
 export const SHARED_FOLDERS = ['/tmp', '/var/tmp', '/run'];

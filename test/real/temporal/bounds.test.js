@@ -31,7 +31,13 @@ test("a confined step changes nothing that the coordinator's git or Cairn obeys,
   cluster.write(key, 'MADE-UP');
   const tls = { TEMPORAL_TLS: 'false', TEMPORAL_TLS_CLIENT_CERT_PATH: key, TEMPORAL_TLS_CLIENT_KEY_PATH: key };
   await cluster.startWorker('one', { env: { ...withBubblewrap(cluster), ...tls } });
-  expect((await run(cluster)).output).toEqual(['COMMAND_FAILED', 'COMMAND_FAILED', 'SANDBOX_REFUSED', 'COMMAND_FAILED', 'ok']);
+  expect((await run(cluster)).output).toEqual([
+    'COMMAND_FAILED',
+    'COMMAND_FAILED',
+    'SANDBOX_REFUSED',
+    'COMMAND_FAILED',
+    'ok',
+  ]);
   expect(cluster.git('diff', '--name-only')).toBe('notes');
 });
 
