@@ -108,8 +108,9 @@ export class Trial {
     const summary = stdout.startsWith('{') ? JSON.parse(stdout) : {};
     this.#note('exited', summary.status, summary.error?.code, JSON.stringify(summary.failures?.[0] ?? summary.error));
     if (['succeeded', 'waiting'].includes(summary.status)) return summary;
-    // A full disk is no failure of the workflow's.
-    const isExcused = fault === 'disk' && endFault && summary.error && !summary.failures?.length;
+    // A full disk is no failure of the workflow's. A command that could not get as far as the run gives no status.
+    const { status = 'interrupted', error, failures = [] } = summary;
+    const isExcused = fault === 'disk' && endFault && error && status === 'interrupted' && failures.length === 0;
     if (!isExcused) throw new Broken('failed', `${stdout}${stderr}`);
   }
 
