@@ -18,6 +18,16 @@ export const SABOTAGE = {
     from: "if (!record) return 'new';",
     to: "if (!record || effect.kind === 'agent') return 'new';",
   },
+  'results are handed over while the store is locked': {
+    noticedAs: 'repeated',
+    fault: 'lock',
+    file: 'src/journal/writer.ts',
+    from: 'await this.#owned(() => this.#store(), Infinity)',
+    to: `await this.#owned(() => this.#store(), 0).catch(() =>
+      this.#open.entries.every(({ event }) => event.type === 'step.finished')
+        ? this.#pretend()
+        : this.#owned(() => this.#store(), Infinity))`,
+  },
   'a `once` step restarts unasked': {
     noticedAs: 'repeated',
     file: 'src/engine/reconcile.ts',
