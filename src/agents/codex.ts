@@ -146,13 +146,18 @@ function sessionsDir({ stateDir, scratchDir }: TurnContext, session?: string): s
   return join(stateDir, 'codex', session ? `session-${encodeURIComponent(session)}` : basename(scratchDir));
 }
 
+function nameSessionsDir(context: TurnContext, session: string): void {
+  const [unnamed, named] = [sessionsDir(context), sessionsDir(context, session)];
+  if (existsSync(unnamed) && !existsSync(named)) renameSync(unnamed, named);
+}
+
 function reader(progress: Progress, turn: Turn, context: TurnContext): Reader<Event> {
   let text = '';
   return {
     event(event) {
       switch (event.type) {
         case 'thread.started':
-          if (existsSync(sessionsDir(context))) renameSync(sessionsDir(context), sessionsDir(context, event.thread_id));
+          if (context.confinement?.wrap) nameSessionsDir(context, event.thread_id);
           return progress.session(event.thread_id);
         case 'item.started':
         case 'item.completed':
