@@ -120,27 +120,27 @@ function describe(
   key: string,
   continued: boolean,
 ): StepInfo {
-  const { label = effect.title, phase = setting.phase } = effect.options;
+  const { label = effect.title, phase = setting.phase, once, timeout = effect.deadline, retries } = effect.options;
   const slot = setting.scope.nextSlot();
-  return {
+  const info: StepInfo = {
     kind: effect.kind,
     label: pass.toLabel(label),
-    item: setting.item,
-    phase: phase === undefined ? undefined : pass.toLabel(phase),
     // A rehearsal must not replace what was paid for.
     slot: effect.simulated ? undefined : slot,
     lineage,
     follows: heard.last,
     joins: heard.joinsOf(key),
-    child: setting.children.at(-1),
-    role: setting.role?.name,
-    rights: setting.role?.board,
-    workspace: effect.files?.workspace.name,
-    from: effect.files?.workspace.state,
-    simulated: effect.simulated || undefined,
-    once: effect.options.once || undefined,
-    timeout: effect.options.timeout ?? effect.deadline,
-    retries: effect.options.retries,
-    continued: continued || undefined,
   };
+  // Most steps have none of the rest, and an undefined field costs each of them memory and time in `JSON.stringify`.
+  if (phase !== undefined) info.phase = pass.toLabel(phase);
+  if (setting.item !== undefined) info.item = setting.item;
+  if (setting.children.length > 0) info.child = setting.children.at(-1);
+  if (setting.role) Object.assign(info, { role: setting.role.name, rights: setting.role.board });
+  if (effect.files) Object.assign(info, { workspace: effect.files.workspace.name, from: effect.files.workspace.state });
+  if (effect.simulated) info.simulated = true;
+  if (once) info.once = true;
+  if (timeout !== undefined) info.timeout = timeout;
+  if (retries !== undefined) info.retries = retries;
+  if (continued) info.continued = true;
+  return info;
 }
