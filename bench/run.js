@@ -11,7 +11,7 @@ const allWorkloads = namesIn('workloads');
 
 await program
   .name('npm run bench --')
-  .description('Measures Cairn beside the best peer of each workload.')
+  .description('Measures Cairn beside its peers.')
   .addArgument(new Argument('[workloads...]', 'what to measure').choices(allWorkloads).default(allWorkloads, 'all'))
   .addOption(new Option('--engines <names...>', 'these engines only').choices(namesIn('engines')))
   .option('--rounds <count>', 'how often to measure each engine', parseCount, 5)

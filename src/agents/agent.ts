@@ -10,6 +10,8 @@ export interface Agent {
   program?: { command: string; install?: string };
   /** Whether a later turn can continue an earlier one. If not, Cairn repeats the earlier turns in the prompt. */
   keepsSessions?: boolean;
+  /** It may act on a prompt before its session holds that on disk. */
+  savesLate?: boolean;
   /** It is running already, and fetches its steps. Cairn starts nothing for it. */
   pulls?: boolean;
   /** Its answers come from no model. */

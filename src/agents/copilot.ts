@@ -50,6 +50,7 @@ export const copilot: Agent = jsonCliAgent<Event>({
     install: 'npm install -g @github/copilot',
   },
   login: 'Run `copilot login`, or set COPILOT_GITHUB_TOKEN.',
+  savesLate: true,
   credentials(_model, env) {
     if (env.COPILOT_PROVIDER_BASE_URL) return [...PROVIDER_KEYS, 'COPILOT_PROVIDER_API_KEY_COMMAND'];
     // It uses only the first, and the others may be able to push.

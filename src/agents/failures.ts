@@ -70,6 +70,8 @@ const WORDINGS: [FailureCode, RegExp][] = [
   ['AGENT_TRANSIENT', /overloaded|high demand|at capacity|no capacity|internal server error|service unavailable/i],
   ['AGENT_TRANSIENT', /stream disconnected|connection (error|failed|refused)|(unable to|cannot) connect|fetch failed/i],
   ['AGENT_TRANSIENT', /request timed out|socket hang up|\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\b/i],
+  // OpenCode dies of this now and then when several start at once.
+  ['AGENT_TRANSIENT', /^error: EPIPE: broken pipe, write/m],
 ];
 
 /** `last status: 429`, `API Error: 500`, `"code": 429`, and pi's `401: {...}` */

@@ -99,6 +99,7 @@ test.for([
   ['AGENT_TRANSIENT', 'We’re currently experiencing high demand, which may cause temporary errors.'],
   ['AGENT_TRANSIENT', 'stream disconnected before completion: error sending request'],
   ['AGENT_TRANSIENT', 'unexpected status 502 Bad Gateway'],
+  ['AGENT_TRANSIENT', '50 |     throw er;\nerror: EPIPE: broken pipe, write (it exited with 1 before it finished)'],
   ['AGENT_SESSION_LOST', 'No conversation found with session ID: a2f0abab'],
   ['AGENT_SESSION_LOST', "Error: No session, task, or name matched 'c53e576b'."],
   ['AGENT_FAILED', 'SyntaxError at line 401, column 500'],

@@ -78,6 +78,29 @@ describe('a call that was cut off', () => {
     });
   });
 
+  test.each([false, true])('says a long task again only if its CLI saves late: %s', async (savesLate) => {
+    const task = 'a long task '.repeat(2000);
+    const prompts = [];
+    const adapter = {
+      name: 'own',
+      keepsSessions: true,
+      savesLate,
+      async turn({ prompt }, context) {
+        context.report({ type: 'session', id: 'one' });
+        context.report({ type: 'activity', text: 'working' });
+        return prompts.push(prompt) === 1 ? hang(context) : { text: 'done' };
+      },
+    };
+    const h = await createHarness({ config: { agents: { own: { adapter } } } });
+    const flow = () => agent(task, { using: 'own' });
+    const first = h.run(flow);
+    await until(() => h.events.some(({ checkpoint }) => checkpoint?.begun));
+    await h.reopen();
+    await first;
+    expect((await h.run(flow)).output).toBe('done');
+    expect(prompts[1].includes(task)).toBe(savesLate);
+  });
+
   test('starts over if the session is gone', async () => {
     const h = await cutOff();
     h.answer = ({ session, prompt }) =>

@@ -72,7 +72,11 @@ export async function converse(
 
   task.note({ agent: pass.toLabel(name), model: settings.model });
   if (inherited) save({});
-  const prompt = nextPrompt(question, checkpoint, own !== undefined);
+  const prompt = nextPrompt(
+    question,
+    { ...checkpoint, begun: checkpoint.begun && !agent.savesLate },
+    own !== undefined,
+  );
   const turn = { ...settings, prompt, schema: question.schema?.json, session: checkpoint.session };
   const reply = await executorOf(pass)
     .turn(agent, { ...job, turn }, attemptOf(task, follow))

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { createProject, isAlive, until } from '../../support/project.js';
 import { clis } from '../harness/clis.js';
@@ -5,6 +7,11 @@ import { startModel } from '../harness/model.js';
 
 const FLOW = `import { agent } from 'cairnflow';
 export default () => agent('Do the long job.', { sandbox: 'none', schema: { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] } });`;
+
+const sessionsOf = (cwd) =>
+  globSync('.copilot/session-state/*/events.jsonl', { cwd, absolute: true })
+    .map((file) => readFileSync(file, 'utf8'))
+    .join();
 
 test.each(Object.keys(clis))(
   '%s: a SIGKILL of Cairn ends the tool, and a resume goes on in the same conversation',
@@ -22,6 +29,8 @@ test.each(Object.keys(clis))(
     const first = project.start('run', 'flow.mjs', '--agent', agent);
     const [pid] = await until(() => project.lines(pidFile).length > 0 && project.lines(pidFile));
     await until(async () => (await project.json('logs', 'last')).some(({ checkpoint }) => checkpoint?.begun));
+    // Copilot writes its session a moment after it has acted.
+    if (agent === 'copilot') await until(() => sessionsOf(project.env.HOME).includes('Do the long job'));
     first.kill('SIGKILL');
     await until(() => !isAlive(pid));
 
