@@ -183,13 +183,24 @@ export function reader(progress: Progress): Reader<Event> {
     },
     stderr(line) {
       // The event for these says only "Unexpected server error".
-      loggedError = / message=failed .*? error="(.*?)" cause=/.exec(line)?.[1] ?? loggedError;
-      const message = /message="stream error".* small=false .*error\.error="?(?:AI_\w+: )?(.*?)"?$/.exec(line)?.[1];
+      loggedError = failureIn(line) ?? loggedError;
+      const message = streamErrorIn(line);
       if (message) progress.retrying({ message });
     },
     // There is no last event: a step that stops can be followed by another.
     exited: ({ exitCode }) => (exitCode && loggedError ? { message: loggedError } : outcome),
   };
+}
+
+// These patterns match wherever they can begin, so that a long line is read only once.
+function failureIn(line: string): string | undefined {
+  const [, error, cause] = / error="(.*?)(" cause=|$)/s.exec(line) ?? [];
+  return cause && line.includes(' message=failed ') ? error : undefined;
+}
+
+function streamErrorIn(line: string): string | undefined {
+  if (!line.includes('message="stream error"') || !line.includes(' small=false ')) return undefined;
+  return /error\.error="?(?:AI_\w+: )?(.*?)"?$/s.exec(line)?.[1];
 }
 
 export function usageOf({ cost, tokens }: StepEnd): Usage {
