@@ -1,8 +1,10 @@
 import { cpSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { globSync } from 'tinyglobby';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import manifest from '../../package.json';
 import { createProject, REPOSITORY } from '../support/project.js';
 import { copyCheckout, run } from './checkout.js';
 
@@ -11,40 +13,43 @@ const FIXTURES = join(import.meta.dirname, 'fixtures');
 
 const base = mkdtempSync(join(tmpdir(), 'cairn-package-'));
 const checkout = join(base, 'checkout');
-const gitUrl = `git+${pathToFileURL(checkout)}`;
-let packed;
+const consumer = join(base, 'consumer');
+const tarball = `cairnflow-${manifest.version}.tgz`;
+const filesOf = (dir) =>
+  globSync('node_modules/cairnflow/**', { cwd: dir, ignore: '**/cairnflow/node_modules' }).sort();
+let released;
 
 beforeAll(async () => {
   await copyCheckout(checkout);
   mkdirSync(join(checkout, 'dist'));
   writeFileSync(join(checkout, 'dist/stale.js'), '');
-  const { stdout } = await run(checkout, 'npm', 'pack', '--json');
-  [packed] = Object.values(JSON.parse(stdout));
+  released = await run(checkout, 'npm', 'run', 'release:check');
+
+  cpSync(FIXTURES, consumer, { recursive: true });
+  writeFileSync(join(consumer, 'package.json'), '{ "type": "module" }');
+  await run(consumer, 'npm', 'install', '--engine-strict', '--ignore-scripts', join(checkout, 'release', tarball));
+  for (const folder of ['examples', 'workflows'])
+    cpSync(join(consumer, 'node_modules/cairnflow', folder), join(consumer, folder), { recursive: true });
 }, INSTALL_TIMEOUT_MS);
 
 afterAll(() => rmSync(base, { recursive: true, force: true }));
 
+test('the dry run of a release leaves its files, with their checksums', async () => {
+  expect(released.stdout).toContain('Nothing was published');
+  const checked = await run(join(checkout, 'release'), 'sha256sum', '--check', 'SHA256SUMS');
+  const names = [`cairn-${process.platform}-${process.arch}`, 'install.sh', tarball];
+  expect(checked.stdout.split('\n')).toEqual(names.map((name) => `${name}: OK`));
+  expect((await run(checkout, 'git', 'status', '--porcelain')).stdout).toBe('');
+});
+
 test('the tarball holds a clean build, and no sources or tests', () => {
-  const paths = packed.files.map(({ path }) => path);
+  const paths = filesOf(consumer).map((path) => relative('node_modules/cairnflow', path));
   expect(paths).toEqual(expect.arrayContaining(['LICENSE', 'dist/types/index.d.ts', 'dist/types/script.d.ts']));
   expect(paths.filter((path) => /^(src|test|scripts|bench)\/|stale/.test(path))).toEqual([]);
   expect(statSync(join(checkout, 'dist/cli.js')).mode & 0o111).toBe(0o111);
 });
 
-describe.each([
-  ['tarball', () => ['--ignore-scripts', join(checkout, packed.filename)]],
-  ['git', () => [gitUrl]],
-])('installed from %s', (source, installArguments) => {
-  const consumer = join(base, source);
-
-  beforeAll(async () => {
-    cpSync(FIXTURES, consumer, { recursive: true });
-    writeFileSync(join(consumer, 'package.json'), '{ "type": "module" }');
-    await run(consumer, 'npm', 'install', '--engine-strict', ...installArguments());
-    for (const folder of ['examples', 'workflows'])
-      cpSync(join(consumer, 'node_modules/cairnflow', folder), join(consumer, folder), { recursive: true });
-  }, INSTALL_TIMEOUT_MS);
-
+describe('installed from the tarball', () => {
   test('`cairn` starts a workflow in a project with no node_modules, runs it and resumes it', async () => {
     const project = createProject({ 'src/a.js': '' });
     const cairn = (...args) => project.spawn(join(consumer, 'node_modules/.bin/cairn'), [...args, '--json']).done;
@@ -100,20 +105,21 @@ describe.each([
 });
 
 // Without --install-links, npm links a global install from git to a temporary clone, which it then deletes.
-test('installed globally from git, `cairn` runs a workflow', { timeout: INSTALL_TIMEOUT_MS }, async () => {
+test('installed globally from git, it has the same files and runs', { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const project = createProject({ 'src/a.js': '' });
   const prefix = project.outside('global');
-  await run(base, 'npm', 'install', '--global', '--install-links', '--prefix', prefix, gitUrl);
+  await run(
+    base,
+    'npm',
+    'install',
+    '--global',
+    '--install-links',
+    '--prefix',
+    prefix,
+    `git+${pathToFileURL(checkout)}`,
+  );
+  expect(filesOf(join(prefix, 'lib'))).toEqual(filesOf(consumer));
   const audit = join(prefix, 'lib/node_modules/cairnflow/examples/audit.ts');
   const { json, stderr } = await project.spawn(join(prefix, 'bin/cairn'), ['run', audit, '--mock', '--json']).done;
   expect(json, stderr).toMatchObject({ status: 'succeeded', simulated: true });
-});
-
-test('the dry run of a release leaves its files, with their checksums', { timeout: INSTALL_TIMEOUT_MS }, async () => {
-  const { stdout } = await run(checkout, 'npm', 'run', 'release:check');
-  expect(stdout).toContain('Nothing was published');
-  const checked = await run(join(checkout, 'release'), 'sha256sum', '--check', 'SHA256SUMS');
-  const names = [`cairn-${process.platform}-${process.arch}`, 'install.sh', packed.filename];
-  expect(checked.stdout.split('\n')).toEqual(names.map((name) => `${name}: OK`));
-  expect((await run(checkout, 'git', 'status', '--porcelain')).stdout).toBe('');
 });
