@@ -8,8 +8,12 @@ export function licences(copied = []) {
     generateBundle(_options, bundle) {
       const modules = Object.values(bundle).flatMap((chunk) => chunk.moduleIds ?? []);
       const packages = [...modules, ...copied].flatMap((id) => /node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []);
-      const patterns = [...new Set(packages)].map((folder) => `${folder}/{LICENSE,license}*`);
-      const files = globSync(patterns, { expandDirectories: false }).sort();
+      const files = [...new Set(packages)].sort().flatMap((folder) => {
+        const found = globSync(`${folder}/{LICENSE,license}*`, { expandDirectories: false });
+        const needsNotice = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')).license !== 'Unlicense';
+        if (needsNotice && found.length === 0) this.error(`${folder} has no licence file, so it cannot be bundled.`);
+        return found.sort();
+      });
       const source = files.map((file) => `${file}\n\n${readFileSync(file, 'utf8')}`).join('\n\n');
       this.emitFile({ type: 'asset', fileName: 'licenses.txt', source });
     },

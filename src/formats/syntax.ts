@@ -2,7 +2,7 @@ import { type AnyNode, type Expression, type ObjectExpression, parse, type Progr
 import { CairnError } from '../core/errors.ts';
 import { onDemand } from '../core/library.ts';
 
-const sucrase = onDemand<typeof import('sucrase')>('sucrase');
+const sucrase = onDemand<typeof import('sucrase')>('#dist/sucrase');
 
 export interface ParsedFile {
   file: string;

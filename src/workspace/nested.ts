@@ -1,6 +1,5 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { globSync } from 'tinyglobby';
 import { git, type GitOptions } from './git.ts';
 
 /** The folders that the index holds as a commit of another repository. */
@@ -24,6 +23,7 @@ export async function embeddedRepositories(repository: GitOptions): Promise<stri
 
 /** Told by the files' times, since git would obey a config in there that a confined step may have written. */
 export async function editedSubmodules(repository: GitOptions, since: number): Promise<string[]> {
+  const { globSync } = await import('tinyglobby');
   return (await nestedRepositories(repository)).filter((path) =>
     globSync('**', {
       cwd: join(repository.cwd, path),

@@ -30,6 +30,17 @@ return [Kind.Big, fromIndex, size, old.name, older, late, \`a\nb\`];`;
   expect(stderr).not.toContain('Warning');
 });
 
+test("with no node_modules, Zod and its subpaths are Cairn's, and their schemas mix", async () => {
+  const project = projectWithAgent({
+    'flow.ts': `import { workflow } from 'cairnflow';
+import whole, { z } from 'zod';
+import * as mini from 'zod/mini';
+const input = z.object({ size: whole.number().default(3), name: mini.string() });
+export default workflow({ name: 'flow', input }, async (given) => given);`,
+  });
+  expect((await project.json('run', 'flow.ts', '--name', 'Ada')).output).toEqual({ size: 3, name: 'Ada' });
+});
+
 test('an edit of an imported file is an edit, and other line endings are not', async () => {
   const project = projectWithAgent({
     'flow.ts': `import { count } from './count.ts';\n${flow(`return step('count', () => count());`)}`,

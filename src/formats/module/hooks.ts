@@ -25,6 +25,8 @@ export function resolve<Context extends { parentURL?: string }, Result>(
   }
   const link = modules.get(context.parentURL)?.links[specifier];
   if (typeof link === 'string') return found(link);
+  // One file, where the package has a hundred.
+  if (link === null && specifier === 'zod') return next('#dist/zod', { ...context, parentURL: import.meta.url });
   // Steps find their run through module state, so there must be only one Cairn.
   const isCairns = link === null || /^cairnflow(?:\/|$)/.test(specifier);
   return next(specifier, isCairns ? { ...context, parentURL: import.meta.url } : context);
