@@ -179,7 +179,7 @@ export function reader(
           return failure ?? (event.exitCode === 0 && text !== undefined ? { text } : undefined);
       }
     },
-    pieceOf: ({ type }) => (/_delta$|partial/.test(type) ? '' : undefined),
+    pieceOf: ({ type }) => (typeof type === 'string' && /_delta$|partial/.test(type) ? '' : undefined),
     exited() {
       progress.usedInAll(readUsage(usageFile(context)), turn.session?.usage);
       return failure;

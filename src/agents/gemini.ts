@@ -137,6 +137,7 @@ function reader(progress: Progress): Reader<Event> {
           return progress.session(event.session_id);
         case 'message':
           if (event.role !== 'assistant') return;
+          if (typeof event.content !== 'string') throw new TypeError('Its message is no text.');
           if (!text) progress.activity('Writing');
           text = appendBounded('gemini', text, event.content);
           return;
@@ -172,7 +173,10 @@ function reader(progress: Progress): Reader<Event> {
         }
       }
     },
-    pieceOf: (event) => (event.type === 'message' && event.role === 'assistant' ? event.content : undefined),
+    pieceOf: (event) =>
+      event.type === 'message' && event.role === 'assistant' && typeof event.content === 'string'
+        ? event.content
+        : undefined,
     stderr(line) {
       status = Number(/^status: (\d{3})\b/.exec(line)?.[1]) || status;
       if (/^Attempt \d+ failed/.test(line)) progress.retrying({ message: line });

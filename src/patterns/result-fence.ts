@@ -56,15 +56,19 @@ function each(list: unknown = [], convert: (item: unknown) => unknown): unknown 
 function toFinding(given: unknown): unknown {
   if (!isRecord(given)) return given;
   const { id = '', title = given.summary ?? id, severity, classification, evidence, detail = '' } = given;
-  const level = String(severity || 'none').trim();
+  const level = toText(severity || 'none').trim();
   return {
-    id: String(id),
-    title: String(title),
+    id: toText(id),
+    title: toText(title),
     severity: SEVERITIES.find((known) => known.toLowerCase() === level.toLowerCase()) ?? level,
     evidence: each(evidence, toCitation),
     ...(detail !== '' && { detail }),
-    ...(Boolean(classification) && { classification: String(classification).toLowerCase() }),
+    ...(Boolean(classification) && { classification: toText(classification).toLowerCase() }),
   };
+}
+
+function toText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 /** A text is a URL, or `path`, `path:12`, `path:12-20` or `path#L12`. */

@@ -34,8 +34,8 @@ test("with no node_modules, Zod and its subpaths are Cairn's, and their schemas 
   const project = projectWithAgent({
     'flow.ts': `import { workflow } from 'cairnflow';
 import whole, { z } from 'zod';
-import * as mini from 'zod/mini';
-const input = z.object({ size: whole.number().default(3), name: mini.string() });
+import { string } from 'zod/v4';
+const input = z.object({ size: whole.number().default(3), name: string() });
 export default workflow({ name: 'flow', input }, async (given) => given);`,
   });
   expect((await project.json('run', 'flow.ts', '--name', 'Ada')).output).toEqual({ size: 3, name: 'Ada' });

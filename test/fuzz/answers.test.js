@@ -90,6 +90,12 @@ test('a reply is read in linear time', () =>
 
 const FENCED = [...'`~ \n#{}[],:1', '```cw:result\n', '\n```', '{"evidence":["', '{"findings":[', '"]}', 'null', '#L'];
 
+test('a title that is an object is kept as its JSON', async () => {
+  const claims = { findings: [{ id: 1, title: { toString: 0 } }] };
+  const { findings } = await claimsInFence(`\`\`\`cw:result\n${JSON.stringify(claims)}\n\`\`\``);
+  expect(findings).toMatchObject([{ id: '1', title: '{"toString":0}' }]);
+});
+
 test('a result block is read or refused', () =>
   fuzz(
     500,

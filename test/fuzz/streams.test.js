@@ -201,6 +201,11 @@ describe.for(CLIS)('$agent.name', ({ agent, turn, trouble }) => {
   });
 });
 
+test('a piece of an answer that is no text fails the turn', async () => {
+  const stdout = toLines(CLIS.find(({ agent }) => agent === gemini).turn({ text: 'Done.' }));
+  await expect(player(gemini)({ stdout }).reply).rejects.toMatchObject({ code: 'AGENT_FAILED' });
+});
+
 test('any message is classified, with a wait that can be waited', () => {
   const pieces = [
     ...[

@@ -24,6 +24,10 @@ test('any value can be written as a template that gives exactly it', () =>
     expect(fill(literal(value), {})).toEqual(value);
   }));
 
+test('a literal keeps the newline after a lone opening', () => {
+  expect(fill(literal('${{\n'), {})).toBe('${{\n');
+});
+
 test('what an expression gives is never read as a template', () =>
   fuzz(1000, text, text, text, (before, a, after) => {
     expect(fill(`<${literal(before)} \${{ inputs.a }}${literal(after)}`, { inputs: { a } })).toBe(

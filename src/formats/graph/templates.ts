@@ -56,6 +56,8 @@ export function textOutsideExpressions(text: string): string {
 /** For translators: the template that gives exactly `value`. */
 export function literal<T>(value: T): T {
   if (!hasExpression(value)) return value;
+  // After a lone expression, a newline would be taken for the end of a block scalar.
+  if (value === `${OPENING}\n`) return expression(JSON.stringify(value)) as T;
   if (typeof value === 'string') return value.replaceAll(OPENING, () => expression(`'${OPENING}'`)) as T;
   if (Array.isArray(value)) return value.map(literal) as T;
   return Object.fromEntries(Object.entries(value as object).map(([key, item]) => [key, literal(item)])) as T;
