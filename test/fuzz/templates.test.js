@@ -56,6 +56,7 @@ test('templates are read in linear time', async () => {
   const read = (template) => unlessRefused(() => fill(`\${{${template}}}`, { inputs: { a: 1 } }));
   const translate = (template) => new Placeholders(['plan']).fill(`\${${template}}`, () => {});
   await expectLinear(read, '"', '\\"', '');
+  await expectLinear(read, '', '-inputs.a', '');
   await expectLinear(translate, '', 'a.', '');
   await fuzzGrowth(100, PIECES, read);
   await fuzzGrowth(100, PIECES, translate);

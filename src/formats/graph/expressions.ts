@@ -50,15 +50,17 @@ for (const [sign, operate] of Object.entries(ARITHMETIC)) {
 /** Throws `BAD_EXPRESSION`, now for bad syntax or types, and from `evaluate` for values that do not fit. */
 export function compileExpression(source: string): Expression {
   let program: ParseResult;
+  let references: Reference[];
   try {
     program = cel.parse(source.replace(DASHED_NAME, (all, root, name) => (root ? `${root}["${name}"]` : all)));
     const { error } = program.check();
     if (error) throw error;
+    references = referencesIn(program.ast);
   } catch (error) {
     throw badExpression(source, error);
   }
   return {
-    references: referencesIn(program.ast),
+    references,
     evaluate(variables) {
       try {
         return toJson(program(variables));
