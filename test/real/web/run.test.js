@@ -172,7 +172,8 @@ export default workflow({ name: 'long' }, async () => {
   await visit('/runs/last');
   const steps = page.getByRole('group', { name: 'Steps' });
   await steps.getByRole('button', { name: /2,000 × item/ }).click();
-  await steps.getByRole('link', { name: 'item 5 ' }).waitFor();
+  // Folded, it shows only its slowest step, which may be any.
+  await steps.getByRole('link').nth(5).waitFor();
   await page.keyboard.press('End');
   await steps.getByRole('link', { name: 'item 1999' }).waitFor();
   expect(await steps.getByRole('listitem').count()).toBeLessThan(60);
