@@ -13,10 +13,11 @@ const FIXTURES = join(import.meta.dirname, 'fixtures');
 
 const base = mkdtempSync(join(tmpdir(), 'cairn-package-'));
 const checkout = join(base, 'checkout');
+const gitUrl = `git+${pathToFileURL(checkout)}`;
 const consumer = join(base, 'consumer');
 const tarball = `cairnflow-${manifest.version}.tgz`;
 const filesOf = (dir) =>
-  globSync('node_modules/cairnflow/**', { cwd: dir, ignore: '**/cairnflow/node_modules' }).sort();
+  globSync('node_modules/cairnflow/**', { cwd: dir, dot: true, ignore: '**/cairnflow/node_modules' }).sort();
 let released;
 
 beforeAll(async () => {
@@ -108,16 +109,7 @@ describe('installed from the tarball', () => {
 test('installed globally from git, it has the same files and runs', { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const project = createProject({ 'src/a.js': '' });
   const prefix = project.outside('global');
-  await run(
-    base,
-    'npm',
-    'install',
-    '--global',
-    '--install-links',
-    '--prefix',
-    prefix,
-    `git+${pathToFileURL(checkout)}`,
-  );
+  await run(base, 'npm', 'install', '--global', '--install-links', '--prefix', prefix, gitUrl);
   expect(filesOf(join(prefix, 'lib'))).toEqual(filesOf(consumer));
   const audit = join(prefix, 'lib/node_modules/cairnflow/examples/audit.ts');
   const { json, stderr } = await project.spawn(join(prefix, 'bin/cairn'), ['run', audit, '--mock', '--json']).done;
