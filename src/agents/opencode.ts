@@ -194,8 +194,9 @@ export function reader(progress: Progress): Reader<Event> {
 
 // These patterns match wherever they can begin, so that a long line is read only once.
 function failureIn(line: string): string | undefined {
+  if (!line.includes(' message=failed ')) return undefined;
   const [, error, cause] = / error="(.*?)(" cause=|$)/s.exec(line) ?? [];
-  return cause && line.includes(' message=failed ') ? error : undefined;
+  return cause ? error : undefined;
 }
 
 function streamErrorIn(line: string): string | undefined {

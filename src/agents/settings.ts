@@ -3,6 +3,7 @@ import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { CairnError } from '../core/errors.ts';
+import { textOrJson } from '../core/text.ts';
 import type { Settings, Turn, TurnContext } from './agent.ts';
 
 /** Cairn's own skill. A step that loaded it could start more workflows. */
@@ -66,7 +67,7 @@ export async function withSkillCopies(turn: Turn, { scratchDir }: TurnContext): 
 /** Writes text, or anything else as JSON, and gives the path. */
 export async function scratchFile({ scratchDir }: TurnContext, name: string, content: unknown): Promise<string> {
   const path = join(scratchDir, name);
-  await writeFile(path, typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o600 });
+  await writeFile(path, textOrJson(content), { mode: 0o600 });
   return path;
 }
 

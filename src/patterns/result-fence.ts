@@ -1,6 +1,7 @@
 import { toErrorData } from '../core/errors.ts';
 import { type Citation, type Findings, SEVERITIES } from '../core/findings.ts';
 import { isRecord } from '../core/json.ts';
+import { textOrJson } from '../core/text.ts';
 import type { Grounds } from './citations.ts';
 import { checkClaims, type Claims, refusal, type Rules } from './claims.ts';
 import { EVIDENCE_GUIDE, FINDINGS_SCHEMA, SEVERITY_GUIDE } from './schemas.ts';
@@ -56,19 +57,15 @@ function each(list: unknown = [], convert: (item: unknown) => unknown): unknown 
 function toFinding(given: unknown): unknown {
   if (!isRecord(given)) return given;
   const { id = '', title = given.summary ?? id, severity, classification, evidence, detail = '' } = given;
-  const level = toText(severity || 'none').trim();
+  const level = textOrJson(severity || 'none').trim();
   return {
-    id: toText(id),
-    title: toText(title),
+    id: textOrJson(id),
+    title: textOrJson(title),
     severity: SEVERITIES.find((known) => known.toLowerCase() === level.toLowerCase()) ?? level,
     evidence: each(evidence, toCitation),
     ...(detail !== '' && { detail }),
-    ...(Boolean(classification) && { classification: toText(classification).toLowerCase() }),
+    ...(Boolean(classification) && { classification: textOrJson(classification).toLowerCase() }),
   };
-}
-
-function toText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 /** A text is a URL, or `path`, `path:12`, `path:12-20` or `path#L12`. */

@@ -2,7 +2,7 @@ import type { Wait } from '../core/events.ts';
 import type { History, StepRecord } from '../core/history.ts';
 import { isRecord } from '../core/json.ts';
 import { summarize } from '../core/summary.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, textOrJson } from '../core/text.ts';
 import type { Found } from '../operations/find.ts';
 import { currentSteps, predecessorsOf, viewStep } from '../reports/step-view.ts';
 import { readingOf } from './readings.ts';
@@ -86,7 +86,7 @@ export function isExternal({ kind, proposal }: Wait): boolean {
 function waitView(wait: Wait & { stepKey: string }) {
   const { stepKey, label, kind, hash, proposal } = wait;
   const { title = label, objective = null, outputs } = Object(proposal);
-  const brief = (value: unknown) => excerpt(typeof value === 'string' ? value : JSON.stringify(value), EXCERPT_LENGTH);
+  const brief = (value: unknown) => excerpt(textOrJson(value), EXCERPT_LENGTH);
   const items = Object.entries(isRecord(outputs) ? outputs : {}).map(([name, output]) => ({
     stepKey: name,
     title: name,

@@ -1,3 +1,4 @@
+import { textOrJson } from '../../src/core/text.ts';
 import { Checkbox, Field } from './form.tsx';
 import { Ticked } from './states.tsx';
 
@@ -54,7 +55,6 @@ function controlOf({ type, items, enum: choices }: Schema) {
   return type === 'integer' || type === 'number' ? 'number' : 'json';
 }
 
-const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 /** Apart from the form's other fields, and from the properties of a form element. */
 const fieldName = (name: string) => `value.${name}`;
 
@@ -68,7 +68,7 @@ function SchemaField({ name, schema, isRequired }: Entry) {
     return <Checkbox label={title} hint={hint} name={fieldName(name)} defaultChecked={schema.default === true} />;
 
   const usual =
-    control === 'lines' && Array.isArray(schema.default) ? schema.default.join('\n') : asText(schema.default);
+    control === 'lines' && Array.isArray(schema.default) ? schema.default.join('\n') : textOrJson(schema.default);
   const shared = { name: fieldName(name), required: isRequired };
   const label = isRequired ? (
     <>
@@ -84,7 +84,7 @@ function SchemaField({ name, schema, isRequired }: Entry) {
           {!('default' in schema) && <option value="">{isRequired ? 'Choose…' : 'Not set'}</option>}
           {schema.enum!.map((choice, index) => (
             <option key={index} value={JSON.stringify(choice)}>
-              {choice === true ? 'Yes' : choice === false ? 'No' : asText(choice)}
+              {choice === true ? 'Yes' : choice === false ? 'No' : textOrJson(choice)}
             </option>
           ))}
         </select>

@@ -1,6 +1,7 @@
 import type { StepRecord } from '../../core/history.ts';
 import { mutex } from '../../core/mutex.ts';
 import type { Infer, Schema } from '../../core/schema/types.ts';
+import { textOrJson } from '../../core/text.ts';
 import { Branch } from '../../engine/branch.ts';
 import { perPass } from '../../engine/pass.ts';
 import { askAgent } from './agent.ts';
@@ -35,7 +36,7 @@ export function conversation(shared: AgentOptions = {}): Conversation<unknown> {
         inherited: previous && inheritSession(previous),
         after: previous && [previous.key, earlier.at(-1)!.answer],
         onAnswer(stored, record) {
-          earlier = [...earlier, { prompt, answer: typeof stored === 'string' ? stored : JSON.stringify(stored) }];
+          earlier = [...earlier, { prompt, answer: textOrJson(stored) }];
           previous = record;
         },
       },

@@ -1,3 +1,4 @@
+import { textOrJson } from '../../../src/core/text.ts';
 import { Markdown } from '../../components/content.tsx';
 import { Card } from '../../components/page.tsx';
 import { Badge } from '../../components/status.tsx';
@@ -25,7 +26,7 @@ const INPUTS: Column<Input>[] = [
     cell: ({ schema: { type, enum: choices } }) =>
       [choices ?? type ?? 'any']
         .flat()
-        .map((each) => (typeof each === 'string' ? each : JSON.stringify(each)))
+        .map((each) => textOrJson(each))
         .join(' | '),
   },
   {
